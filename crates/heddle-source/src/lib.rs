@@ -1,0 +1,18 @@
+//! Source trees (disk, git revision, memory), positions and diagnostics. Knows no engine.
+
+mod base;
+mod diagnostic;
+mod disk;
+pub mod git;
+mod glob;
+mod listed;
+mod path;
+mod tree;
+
+pub use base::BaseTree;
+pub use diagnostic::{Diagnostic, LineIndex, Location, Severity, closest, did_you_mean};
+pub use disk::DiskTree;
+pub use glob::Glob;
+pub use listed::ListedTree;
+pub use path::RepoPath;
+pub use tree::{Entry, EntryKind, MAX_TEXT_BYTES, Resolved, Tree};

@@ -1,0 +1,91 @@
+"""Installs pinned real tools into `.tools`, each when it is first asked for."""
+
+import fcntl
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+TOOLS = ROOT / ".tools"
+
+# Program name -> conda-forge package.
+CONDA = {
+    "tofu": "opentofu=1.11.5",
+    "terraform": "terraform=1.15.5",
+    "kustomize": "kustomize=5.8.1",
+    "flux": "flux=2.8.8",
+    "helm": "kubernetes-helm=4.2.0",
+}
+# Program name -> PyPI requirement.
+PYPI = {
+    "moto_server": "moto[server]==5.2.7",
+    "ruff": "ruff==0.14.0",
+    "mypy": "mypy==1.18.2",
+}
+PROVIDERS = {"aws": "6.46.0", "random": "3.9.0", "local": "2.9.0", "archive": "2.8.0"}
+RATTLER = "py-rattler==0.30.0"
+NAMES = [*CONDA, *PYPI, *(f"provider-{name}" for name in PROVIDERS)]
+
+
+def tool(name: str) -> Path:
+    """The path of a program, or for `provider-NAME` the mirror that now holds it."""
+    if name in CONDA:
+        return _conda(CONDA[name]) / "bin" / name
+    if name in PYPI:
+        return _pypi(PYPI[name]) / "bin" / name
+    return _mirror(name.removeprefix("provider-"))
+
+
+def _once(spec: str, install: Callable[[Path], None]) -> Path:
+    """Runs `install` unless it has finished before. Parallel tests may ask at once."""
+    prefix = TOOLS / "".join(c if c.isalnum() or c == "." else "-" for c in spec)
+    done = prefix / ".installed"
+    TOOLS.mkdir(exist_ok=True)
+    with open(f"{prefix}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not done.exists():
+            print(f"installing {spec}", file=sys.stderr)
+            shutil.rmtree(prefix, ignore_errors=True)
+            install(prefix)
+            done.touch()
+    return prefix
+
+
+def _run(*command: str | Path) -> None:
+    subprocess.run(command, check=True, stdout=sys.stderr)
+
+
+def _pypi(requirement: str) -> Path:
+    def install(prefix: Path) -> None:
+        _run(sys.executable, "-m", "venv", prefix)
+        pip = prefix / "bin/pip"
+        _run(pip, "install", "--quiet", "--disable-pip-version-check", requirement)
+
+    return _once(requirement, install)
+
+
+def _conda(spec: str) -> Path:
+    def install(prefix: Path) -> None:
+        python = _pypi(RATTLER) / "bin/python"
+        _run(python, ROOT / "devtools/conda_install.py", spec, prefix, TOOLS / "cache")
+
+    return _once(spec, install)
+
+
+def _mirror(provider: str) -> Path:
+    version = PROVIDERS[provider]
+    prefix = _conda(f"terraform-provider-{provider}={version}")
+    mirror = TOOLS / "mirror"
+    package = Path("hashicorp", provider, version)
+    for platform in (prefix / "plugins/registry.terraform.io" / package).iterdir():
+        for registry in ("registry.terraform.io", "registry.opentofu.org"):
+            # The engines do not search through a link any higher up.
+            link = mirror / registry / package / platform.name
+            link.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                link.symlink_to(platform)
+            except FileExistsError:
+                pass
+    return mirror
