@@ -1,0 +1,13 @@
+//! YAML that remembers where each value was written, typed and printed as Kubernetes tools do.
+
+mod emit;
+mod json;
+mod key_order;
+mod node;
+mod parse;
+mod scalar;
+
+pub use emit::{emit, emit_documents};
+pub use node::{Entry, Node, Value};
+pub use parse::{MAX_ALIAS_BYTES, MAX_DEPTH, ParseOptions, parse, parse_with};
+pub use scalar::{Dialect, Scalar, Style, Typed};
