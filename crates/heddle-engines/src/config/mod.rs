@@ -1,0 +1,116 @@
+//! `heddle.toml`: what cannot be inferred from the code.
+
+mod flux;
+mod stack;
+
+use std::collections::BTreeMap;
+
+pub use flux::FluxSettings;
+use heddle_model::StackId;
+use heddle_source::{Diagnostic, Glob, LineIndex, Location, RepoPath, Tree, did_you_mean};
+use serde::Deserialize;
+pub use stack::{DeclaredInput, Launch, StackSettings};
+use toml::Spanned;
+
+pub const FILE: &str = "heddle.toml";
+
+#[derive(Default)]
+pub struct Config {
+    exclude: Vec<Glob>,
+    /// Patterns first, then exact names, each in the order of the file.
+    pub sections: Vec<Section>,
+    pub flux: FluxSettings,
+}
+
+/// One `[stack."NAME"]` table.
+pub struct Section {
+    /// A stack id, a directory, or a pattern for either.
+    pub name: Glob,
+    pub location: Location,
+    pub settings: StackSettings,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Document {
+    exclude: Vec<Glob>,
+    stack: BTreeMap<Spanned<String>, StackSettings>,
+    flux: FluxSettings,
+}
+
+impl Section {
+    pub fn is_pattern(&self) -> bool {
+        self.name.literal_prefix() != self.name.as_str()
+    }
+
+    pub fn applies_to(&self, id: &StackId, path: &RepoPath) -> bool {
+        self.name.matches(id.as_str()) || self.name.matches(path.as_str())
+    }
+}
+
+impl Config {
+    pub fn load(tree: &dyn Tree) -> Result<Self, Diagnostic> {
+        let entries = tree.list(&RepoPath::root())?;
+        let mut names = entries.iter().map(|entry| entry.name.as_str());
+        if names.clone().any(|name| name == FILE) {
+            return Self::parse(&tree.read_text(&RepoPath::root().child(FILE))?);
+        }
+        match names.find(|name| name.eq_ignore_ascii_case(FILE)) {
+            Some(name) => Err(Diagnostic::error(format!("{name} is not in lower case"))
+                .help(format!("Rename it to {FILE}."))),
+            None => Ok(Self::default()),
+        }
+    }
+
+    pub fn parse(text: &str) -> Result<Self, Diagnostic> {
+        let lines = LineIndex::new(text);
+        let at = |offset: usize| Location::new(FILE, lines.line(offset));
+        let document: Document = toml::from_str(text).map_err(|error| {
+            explain(error.message()).at(at(error.span().map_or(0, |span| span.start)))
+        })?;
+        let mut sections = Vec::new();
+        for (name, settings) in document.stack {
+            let location = at(name.span().start);
+            let name = Glob::new(name.get_ref())
+                .map_err(|error| Diagnostic::error(error).at(location.clone()))?;
+            sections.push(Section { name, location, settings });
+        }
+        sections.sort_by_key(|section| {
+            (!section.is_pattern(), section.name.as_str().contains(':'), section.location.line)
+        });
+        Ok(Self { exclude: document.exclude, sections, flux: document.flux })
+    }
+
+    /// Whether stacks in this directory are left out. A directory excludes all below it.
+    pub fn excludes(&self, directory: &RepoPath) -> bool {
+        self.exclude.iter().any(|glob| {
+            glob.matches(&format!("{directory}/"))
+                || directory.ancestors().any(|above| glob.matches(&above.to_string()))
+        })
+    }
+
+    /// All the sections that name this stack, merged.
+    pub fn settings(&self, id: &StackId, path: &RepoPath) -> StackSettings {
+        let mut settings = StackSettings::default();
+        for section in self.sections.iter().filter(|section| section.applies_to(id, path)) {
+            settings.merge(&section.settings);
+        }
+        settings
+    }
+}
+
+/// Serde words an unknown key as "unknown field `x`, expected one of `a`, `b`".
+fn explain(message: &str) -> Diagnostic {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    match quoted.next().filter(|_| message.starts_with("unknown field")) {
+        Some(key) => {
+            let known: Vec<_> = quoted.collect();
+            let help = did_you_mean(key, known.iter().copied())
+                .unwrap_or_else(|| format!("The keys here are: {}.", known.join(", ")));
+            Diagnostic::error(format!("unknown key `{key}`")).help(help)
+        }
+        None => Diagnostic::error(format!("{FILE} is not valid"))
+            .detail(format!("{}.", message.trim_end()))
+            .help("Correct this line; docs/configuration.md lists the keys and their types."),
+    }
+}

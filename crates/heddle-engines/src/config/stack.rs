@@ -1,0 +1,101 @@
+use std::collections::BTreeMap;
+
+use heddle_model::StackId;
+use heddle_source::Glob;
+use serde::Deserialize;
+
+/// What `heddle.toml` says of one stack.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StackSettings {
+    /// Stacks that go first although nothing is read from them.
+    pub after: Vec<StackId>,
+    /// More files that reach it, from the root of the repository.
+    pub watch: Vec<Glob>,
+    /// Variables that take another stack's output.
+    pub inputs: BTreeMap<String, DeclaredInput>,
+    /// `ADDRESS.ATTRIBUTE` for each value that differs on every plan.
+    pub volatile: Vec<String>,
+    /// Say when a change reaches it, but never plan it.
+    pub signal_only: Option<bool>,
+
+    pub env: BTreeMap<String, String>,
+    pub wrapper: Option<Vec<String>>,
+    pub plan: Launch,
+    pub apply: Launch,
+
+    pub binary: Option<String>,
+    pub workspace: Option<String>,
+    /// One stack for each.
+    pub workspaces: Option<Vec<String>>,
+    /// From the stack's directory.
+    pub var_files: Option<Vec<String>>,
+    /// From the stack's directory.
+    pub backend_files: Option<Vec<String>>,
+    /// `-backend-config` pairs.
+    pub backend: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DeclaredInput {
+    pub from: StackId,
+    pub output: String,
+}
+
+/// How an engine is started.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Launch {
+    pub env: BTreeMap<String, String>,
+    /// A command that is given the engine's command line to run.
+    pub wrapper: Option<Vec<String>>,
+}
+
+impl Launch {
+    fn merge(&mut self, other: &Self) {
+        self.env.extend(other.env.clone());
+        replace(&mut self.wrapper, &other.wrapper);
+    }
+}
+
+impl StackSettings {
+    /// `after`, `watch`, `volatile` and tables add up; for the rest, `other` wins.
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.after.extend_from_slice(&other.after);
+        self.watch.extend_from_slice(&other.watch);
+        self.volatile.extend_from_slice(&other.volatile);
+        self.inputs.extend(other.inputs.clone());
+        self.env.extend(other.env.clone());
+        self.backend.extend(other.backend.clone());
+        self.plan.merge(&other.plan);
+        self.apply.merge(&other.apply);
+        replace(&mut self.signal_only, &other.signal_only);
+        replace(&mut self.wrapper, &other.wrapper);
+        replace(&mut self.binary, &other.binary);
+        replace(&mut self.workspace, &other.workspace);
+        replace(&mut self.workspaces, &other.workspaces);
+        replace(&mut self.var_files, &other.var_files);
+        replace(&mut self.backend_files, &other.backend_files);
+    }
+
+    pub fn for_plan(&self) -> Launch {
+        self.launch(&self.plan)
+    }
+
+    pub fn for_apply(&self) -> Launch {
+        self.launch(&self.apply)
+    }
+
+    fn launch(&self, phase: &Launch) -> Launch {
+        let mut launch = Launch { env: self.env.clone(), wrapper: self.wrapper.clone() };
+        launch.merge(phase);
+        launch
+    }
+}
+
+fn replace<T: Clone>(setting: &mut Option<T>, other: &Option<T>) {
+    if other.is_some() {
+        setting.clone_from(other);
+    }
+}

@@ -1,0 +1,155 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use heddle_model::{Code, Kind, PlanOptions, Proposal, Secrets, StackId, Value};
+use heddle_source::{Diagnostic, Tree};
+
+use crate::config::{Config, StackSettings};
+use crate::{Discovery, Processes, Stack};
+
+/// What all engines of one run share.
+#[derive(Default)]
+pub struct Context {
+    /// The absolute, link-free root of the working tree.
+    pub checkout: PathBuf,
+    /// The user's environment. Engines read this, never the process's own.
+    pub env: BTreeMap<String, String>,
+    /// heddle's directory for downloads. It may not exist yet.
+    pub cache: PathBuf,
+    /// Fetch no remote base or chart.
+    pub offline: bool,
+    /// How long to wait for a state lock, such as `5m`.
+    pub lock_timeout: Option<String>,
+    /// Engines add each secret they meet; all that they return is masked with these.
+    pub secrets: Secrets,
+    pub processes: Processes,
+}
+
+/// The repository on one side of a change.
+#[derive(Clone)]
+pub struct Side {
+    pub tree: Arc<dyn Tree>,
+    pub config: Arc<Config>,
+}
+
+pub type Failure = Vec<Diagnostic>;
+
+/// One kind of stack.
+pub trait Engine: Send + Sync {
+    fn kind(&self) -> Kind;
+
+    /// Finds stacks without running any of the repository's code. It is called for the head
+    /// and then, if there is one, for the base.
+    fn discover(&self, side: &Side) -> Discovery;
+
+    /// Every problem that can be found without credentials, beyond those found by discovery.
+    fn check(&self, job: &Job) -> Vec<Diagnostic>;
+
+    /// What applying would do once the upstreams are applied. Writes nothing in the checkout.
+    fn preview(&self, job: &Job) -> Preview;
+
+    /// The outputs as they were last applied.
+    fn outputs(&self, job: &Job) -> Result<Outputs, Failure>;
+
+    /// A sentence saying who applies this kind, if heddle does not. Such stacks have no state
+    /// to plan against, so they are given their base even when they were named.
+    fn applied_elsewhere(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Plans for real, ready to apply.
+    fn prepare<'a>(&'a self, job: &'a Job) -> Result<Box<dyn Prepared + 'a>, Failure>;
+}
+
+/// A real plan that has not been applied. Dropping it leaves the stack as it was.
+pub trait Prepared {
+    fn plan(&self) -> &Plan;
+
+    /// Applies this very plan, and returns the outputs.
+    fn apply(self: Box<Self>) -> Result<Outputs, Failure>;
+}
+
+/// One piece of work on one stack.
+pub struct Job<'a> {
+    pub stack: &'a Stack,
+    /// The tree that `stack` was found in.
+    pub tree: &'a dyn Tree,
+    pub settings: &'a StackSettings,
+    /// The same stack at the base of the change; `None` if it is new, or there is no base.
+    pub base: Option<&'a Stack>,
+    /// The change deletes the stack, so `stack` and `tree` are those of the base.
+    pub removed: bool,
+    pub destroy: bool,
+    /// Only a change in an upstream can affect it, so it may turn out [`Outcome::Current`].
+    pub only_a_reader: bool,
+    /// Those of the stacks it reads that this run has looked at.
+    pub upstreams: Vec<Upstream>,
+    /// The values of its declared `inputs`.
+    pub variables: BTreeMap<String, Value>,
+    pub options: PlanOptions,
+    pub progress: &'a (dyn Fn(Progress) + Sync),
+}
+
+/// Text for the user, masked before it is shown.
+pub enum Progress<'a> {
+    /// A few words on what is happening now.
+    Doing(&'a str),
+    /// What a finished command printed.
+    Log(&'a str),
+}
+
+#[derive(Clone)]
+pub struct Upstream {
+    pub id: StackId,
+    pub state: Option<String>,
+    pub outputs: Arc<Outputs>,
+    /// Its outputs are planned, and not yet in its state.
+    pub pending: bool,
+}
+
+pub type Outputs = BTreeMap<String, Output>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Output {
+    pub value: Value,
+    /// The type as Terraform's state writes it, where it is known.
+    pub value_type: Option<serde_json::Value>,
+}
+
+pub struct Preview {
+    pub outcome: Outcome,
+    /// Sentences for the report.
+    pub notes: Vec<String>,
+    /// The states that the engine itself saw the stack read, spelled as [`Stack::state`].
+    pub states_read: Vec<String>,
+}
+
+impl From<Outcome> for Preview {
+    fn from(outcome: Outcome) -> Self {
+        Self { outcome, notes: Vec::new(), states_read: Vec::new() }
+    }
+}
+
+pub enum Outcome {
+    Planned(Box<Plan>),
+    /// Not planned: it last applied exactly what its upstreams will output.
+    Current(Outputs),
+    /// It cannot be previewed yet; the sentence says why.
+    Deferred(String),
+    /// Not previewed, as something it needs is out of reach; the sentence says what.
+    Skipped(String),
+    /// The addresses that a removed stack leaves behind.
+    Orphans(Vec<String>),
+    Failed(Failure),
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub changes: Vec<Proposal>,
+    /// The objects that stay as they are, by address.
+    pub steady: BTreeMap<String, Value>,
+    pub outputs: Outputs,
+    /// All but `files`, which follow from the stack's inputs. `None` if heddle does not apply it.
+    pub code: Option<Code>,
+}

@@ -1,0 +1,14 @@
+//! What every kind of stack implements, what it is handed, and how it starts child processes.
+//! Nothing here prints or schedules.
+
+pub mod config;
+mod engine;
+mod process;
+mod stack;
+
+pub use engine::{
+    Context, Engine, Failure, Job, Outcome, Output, Outputs, Plan, Prepared, Preview, Progress,
+    Side, Upstream,
+};
+pub use process::{Finished, Processes};
+pub use stack::{Discovery, Files, Input, Stack, Via};

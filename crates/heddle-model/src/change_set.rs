@@ -1,0 +1,185 @@
+use std::collections::BTreeMap;
+use std::ops::Not;
+
+use heddle_source::{Diagnostic, Location, RepoPath};
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use crate::{Change, Kind, Read, Reason, StackId, digest};
+
+const VERSION: u64 = 1;
+
+/// The one value that a plan produces. It holds no secret.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChangeSet {
+    pub version: u64,
+    pub digest: String,
+    /// The stacks are destroyed, readers first.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub destroy: bool,
+    /// Sorted by wave, then id.
+    pub stacks: Vec<StackPlan>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Changed,
+    Unchanged,
+    /// It cannot be previewed until an upstream is applied. No approval covers it.
+    Deferred,
+    Failed,
+    /// It was not planned; a note says why.
+    Skipped,
+    /// The change deletes its code.
+    Removed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StackPlan {
+    pub id: StackId,
+    pub kind: Kind,
+    pub path: RepoPath,
+    /// Counted from 1.
+    pub wave: usize,
+    pub status: Status,
+    /// It runs after a stack that changes, in a way that the preview cannot see.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub provisional: bool,
+    /// It is never planned: heddle only says that a change reaches it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub signal_only: bool,
+    pub notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<Diagnostic>,
+    pub changes: Vec<Change>,
+    /// What a removed stack leaves running with no code to manage it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub orphans: Vec<String>,
+    #[serde(default)]
+    pub reads: Vec<Read>,
+    /// The stacks of this change set that must be done first, read or not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub waits_for: Vec<StackId>,
+    #[serde(default)]
+    pub reasons: Vec<Reason>,
+    #[serde(default, skip_serializing_if = "PlanOptions::is_empty")]
+    pub options: PlanOptions,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<Code>,
+}
+
+impl StackPlan {
+    pub fn new(id: StackId, kind: Kind, path: RepoPath, status: Status) -> Self {
+        Self {
+            id,
+            kind,
+            path,
+            wave: 1,
+            status,
+            provisional: false,
+            signal_only: false,
+            notes: Vec::new(),
+            errors: Vec::new(),
+            changes: Vec::new(),
+            orphans: Vec::new(),
+            reads: Vec::new(),
+            waits_for: Vec::new(),
+            reasons: Vec::new(),
+            options: PlanOptions::default(),
+            code: None,
+        }
+    }
+}
+
+/// What the user asked of the engine. Apply asks the same again.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PlanOptions {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub replace: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<String>,
+}
+
+impl PlanOptions {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// What a stack was planned from, by name: a digest per input file and downloaded module, a
+/// version per provider, and its state address.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Code {
+    pub files: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub modules: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub providers: BTreeMap<String, String>,
+    pub state: String,
+}
+
+impl ChangeSet {
+    pub fn new(mut stacks: Vec<StackPlan>, destroy: bool) -> Self {
+        stacks.sort_by(|a, b| (a.wave, &a.id).cmp(&(b.wave, &b.id)));
+        let mut set = Self { version: VERSION, digest: String::new(), destroy, stacks };
+        set.digest = digest::of_document(set.document());
+        set
+    }
+
+    fn document(&self) -> Json {
+        serde_json::to_value(self).expect("every map in a change set has text keys")
+    }
+
+    pub fn to_json(&self) -> String {
+        format!("{:#}\n", self.document())
+    }
+
+    /// Reads a saved change set, and whether its content still has the digest that it states.
+    pub fn from_json(name: &str, text: &str) -> Result<(Self, bool), Diagnostic> {
+        let invalid = |error: serde_json::Error| {
+            Diagnostic::error(format!("{name} is not a heddle change set"))
+                .at(Location::new(name, error.line() as u32))
+                .detail(format!("{error}."))
+                .help("Save one with `heddle plan --out FILE`.")
+        };
+        let document: Json =
+            serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(invalid)?;
+        if let Some(version) = document["version"].as_u64().filter(|version| *version > VERSION) {
+            return Err(Diagnostic::error(format!("{name} has format version {version}"))
+                .detail(format!("This heddle reads versions up to {VERSION}."))
+                .help("Upgrade heddle."));
+        }
+        let set = Self::deserialize(&document).map_err(invalid)?;
+        let intact = set.digest == digest::of_document(document);
+        Ok((set, intact))
+    }
+
+    /// Several change sets as one.
+    pub fn join(mut sets: Vec<Self>) -> Result<Self, Diagnostic> {
+        if sets.len() == 1 {
+            return Ok(sets.remove(0));
+        }
+        let destroy = sets.iter().any(|set| set.destroy);
+        if sets.iter().any(|set| set.destroy != destroy) {
+            return Err(Diagnostic::error("a destroy cannot be joined with an ordinary plan"));
+        }
+        let mut stacks = BTreeMap::new();
+        for stack in sets.into_iter().flat_map(|set| set.stacks) {
+            if stacks.get(&stack.id).is_some_and(|other| *other != stack) {
+                return Err(Diagnostic::error(format!("the change sets disagree on {}", stack.id))
+                    .help("Show them one at a time, or plan again."));
+            }
+            stacks.insert(stack.id.clone(), stack);
+        }
+        Ok(Self::new(stacks.into_values().collect(), destroy))
+    }
+
+    pub fn has(&self, status: Status) -> bool {
+        self.stacks.iter().any(|stack| stack.status == status)
+    }
+}

@@ -1,0 +1,22 @@
+//! Stack ids, values, masking, the change set and the fit rule. Does no I/O.
+
+mod attribute_path;
+mod change;
+mod change_set;
+mod digest;
+pub mod fit;
+mod outcome;
+mod proposal;
+mod secrets;
+mod stack;
+mod value;
+
+pub use attribute_path::{AttributePath, Step};
+pub use change::{Action, Attribute, Change};
+pub use change_set::{ChangeSet, Code, PlanOptions, StackPlan, Status};
+pub use digest::sha256;
+pub use outcome::{Applied, StackResult};
+pub use proposal::{Edit, Proposal};
+pub use secrets::{MASK, Masker, Secrets, hide_by_name};
+pub use stack::{Kind, LooseRead, Read, Reason, StackId, StackSummary};
+pub use value::Value;

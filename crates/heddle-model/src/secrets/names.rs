@@ -1,0 +1,103 @@
+//! Secrets that nobody marked, recognised by the name beside them.
+
+use std::cell::RefCell;
+
+use crate::Value;
+
+const SECRET_ENDINGS: [&str; 16] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "token",
+    "credentials",
+    "apikey",
+    "privatekey",
+    "privatekeypem",
+    "secretkey",
+    "secretkeybase",
+    "accesskey",
+    "signingkey",
+    "licensekey",
+    "masterkey",
+    "secretstring",
+];
+/// These end like a secret, but hold an idempotency key or the name of a Kubernetes Secret.
+const HARMLESS_ENDINGS: [&str; 5] =
+    ["creationtoken", "clienttoken", "existingsecret", "pullsecret", "tlssecret"];
+
+fn is_secret_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");
+    let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+    ends_in(&SECRET_ENDINGS) && !ends_in(&HARMLESS_ENDINGS)
+}
+
+fn could_be_secret(text: &str) -> bool {
+    !matches!(text, "" | "true" | "false") && !text.starts_with("arn:")
+}
+
+/// Marks text kept under a name such as `API_KEY`: in a map, in a `{name, value}` pair, in a
+/// JSON document, or in a `NAME=value` or `name: value` line.
+pub fn hide_by_name(value: &mut Value) {
+    match value {
+        Value::String(text) if !secrets_in_document(text).is_empty() => value.hide(),
+        Value::List(items) => items.iter_mut().for_each(hide_by_name),
+        Value::Map(fields) => {
+            let is_secret_pair = fields.iter().any(|(key, name)| {
+                (key.eq_ignore_ascii_case("name") || key.eq_ignore_ascii_case("key"))
+                    && name.as_str().is_some_and(is_secret_name)
+            });
+            for (key, field) in fields {
+                let named =
+                    is_secret_name(key) || is_secret_pair && key.eq_ignore_ascii_case("value");
+                if named && field.as_str().is_some_and(could_be_secret) {
+                    field.hide();
+                }
+                hide_by_name(field);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// The values that a text holds under secret names.
+pub(super) fn secrets_in_document(text: &str) -> Vec<String> {
+    let is_json = text.trim_start().starts_with(['{', '[']);
+    let Some(Ok(json)) = is_json.then(|| serde_json::from_str::<serde_json::Value>(text)) else {
+        return secrets_in_lines(text);
+    };
+    let mut document = Value::from(&json);
+    hide_by_name(&mut document);
+    let found = RefCell::new(Vec::new());
+    document.any(&|part| {
+        if let Value::Secret(secret) = part {
+            found.borrow_mut().extend(secret.as_str().map(str::to_owned));
+        }
+        false
+    });
+    found.into_inner()
+}
+
+fn secrets_in_lines(text: &str) -> Vec<String> {
+    let unquoted = |text: &'_ str| text.trim().trim_matches(['"', '\'']).to_owned();
+    let (mut found, mut after_secret_name) = (Vec::new(), false);
+    for line in text.lines() {
+        let line = line.trim().trim_start_matches("- ").trim_start_matches("export ");
+        let Some((name, value)) =
+            line.split_once('=').or_else(|| line.split_once(": ")).map(|first| {
+                line.split_once(": ").filter(|colon| colon.0.len() < first.0.len()).unwrap_or(first)
+            })
+        else {
+            continue;
+        };
+        let (name, value) = (unquoted(name), unquoted(value));
+        let named =
+            !name.contains(' ') && is_secret_name(&name) || after_secret_name && name == "value";
+        after_secret_name = name == "name" && is_secret_name(&value);
+        // `$NAME` and `$(command)` only say where the secret comes from.
+        if named && could_be_secret(&value) && !value.starts_with(['$', '{', '|', '>']) {
+            found.push(value);
+        }
+    }
+    found
+}
