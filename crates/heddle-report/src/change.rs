@@ -1,0 +1,76 @@
+//! The lines of one changed object.
+
+use std::collections::HashSet;
+
+use heddle_model::{Action, Attribute, Change};
+
+use crate::attributes;
+use crate::line::{Line, Sign, Tone, indented, paragraph};
+use crate::wording::{object_name, verb};
+
+/// `± replace aws_subnet.a`
+pub fn heading(change: &Change) -> Line {
+    let (verb, tone) = verb(change.action);
+    (Line::signed(sign(change.action)).with(tone, verb))
+        .with(Tone::Plain, " ")
+        .with(Tone::Strong, object_name(change))
+}
+
+fn sign(action: Action) -> Sign {
+    match action {
+        Action::Delete => Sign::Remove,
+        Action::Replace => Sign::Replace,
+        Action::Create => Sign::Add,
+        Action::Update => Sign::Change,
+        Action::Forget | Action::Import | Action::Move | Action::Read => Sign::Record,
+    }
+}
+
+pub fn object(change: &Change) -> Vec<Line> {
+    let remark = |label: &str| Line::signed(Sign::Same).with(Tone::Unknown, label);
+    let mut body = Vec::new();
+    for warning in &change.warnings {
+        let start = Line::signed(Sign::Warn).with(Tone::Warning, "WARNING: ");
+        body.extend(paragraph(start, Tone::Warning, warning));
+    }
+    if change.action == Action::Forget {
+        body.push(remark("not destroyed: it stays as it is, and is no longer managed"));
+    }
+    body.extend(change.moved_from.iter().map(|old| remark("moved from ").with(Tone::Plain, old)));
+    body.extend(change.import_id.iter().map(|id| remark("imported from ").with(Tone::Plain, id)));
+    for note in &change.notes {
+        body.extend(paragraph(remark("note: "), Tone::Plain, note));
+    }
+    body.extend(attributes::lines(change.action, &change.attributes));
+
+    // The causes of an object often just repeat those of its attributes.
+    let told: HashSet<_> =
+        change.attributes.iter().flat_map(|attribute| &attribute.causes).collect();
+    let causes: Vec<_> = change.causes.iter().filter(|c| !told.contains(c)).cloned().collect();
+    [heading(change).then(attributes::causes(&causes))]
+        .into_iter()
+        .chain(indented(body, 2))
+        .collect()
+}
+
+/// Whether the change is an output with nothing to tell but its value.
+pub fn is_plain_output(change: &Change) -> bool {
+    change.is_output() && change.notes.is_empty() && change.warnings.is_empty()
+}
+
+/// Outputs as the rows of one table.
+pub fn outputs(changes: &[&Change]) -> Vec<Line> {
+    let mut rows = Vec::new();
+    let mut lines = Vec::new();
+    for change in changes {
+        if change.attributes.is_empty() {
+            lines.push(Line::signed(sign(change.action)).with(Tone::Plain, &change.address));
+        }
+        rows.extend(change.attributes.iter().map(|attribute| {
+            let inner = attribute.path.strip_prefix("value").unwrap_or(&attribute.path);
+            Attribute { path: format!("{}{inner}", change.address), ..attribute.clone() }
+        }));
+    }
+    lines.extend(attributes::table(&rows.iter().collect::<Vec<_>>()));
+    lines
+}

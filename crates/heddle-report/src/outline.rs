@@ -1,0 +1,182 @@
+//! What a plan report shows, grouped and in order.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::Hash;
+
+use heddle_model::{Action, Attribute, Change, ChangeSet, Kind, StackPlan};
+use heddle_source::Location;
+
+use crate::wording::{Caveat, is_settled, object_name, why_lost};
+
+/// Stacks, and what is said once for them all.
+pub struct Section<'a> {
+    pub stacks: Vec<&'a StackPlan>,
+    /// Each has the causes that it has in any of the stacks.
+    pub changes: Vec<Change>,
+    pub scope: Scope,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// Changes that stacks with otherwise different plans have in common.
+    Common,
+    /// Stacks with the same plan, of which this many changes are in `Common` sections.
+    Whole { in_common: usize },
+}
+
+/// One change that is called out ahead of the detail, and the stacks that have it.
+pub struct Callout<'a> {
+    pub change: &'a Change,
+    pub stacks: Vec<&'a StackPlan>,
+}
+
+/// Groups in the order that they first appear.
+pub fn grouped<K: Eq + Hash, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<Vec<T>> {
+    let (mut places, mut groups) = (HashMap::new(), Vec::new());
+    for (key, item) in items {
+        let place = *places.entry(key).or_insert_with(|| {
+            groups.push(Vec::new());
+            groups.len() - 1
+        });
+        groups[place].push(item);
+    }
+    groups
+}
+
+fn callouts<'a, K: Eq + Hash>(
+    set: &'a ChangeSet,
+    key: impl Fn(&'a Change) -> Option<K>,
+) -> Vec<Callout<'a>> {
+    let all = set.stacks.iter().flat_map(|stack| stack.changes.iter().map(move |c| (stack, c)));
+    let chosen = all.filter_map(|(stack, change)| Some((key(change)?, (stack, change))));
+    let callout = |group: Vec<(&'a StackPlan, &'a Change)>| Callout {
+        change: group[0].1,
+        stacks: group.iter().map(|(stack, _)| *stack).collect(),
+    };
+    grouped(chosen).into_iter().map(callout).collect()
+}
+
+/// Every object that is destroyed or replaced.
+pub fn losses(set: &ChangeSet) -> Vec<Callout<'_>> {
+    callouts(set, |change| {
+        let is_loss = change.action <= Action::Replace && !change.is_output();
+        is_loss.then(|| (change.action, object_name(change), why_lost(change)))
+    })
+}
+
+pub fn warnings(set: &ChangeSet) -> Vec<Callout<'_>> {
+    callouts(set, |change| {
+        (!change.warnings.is_empty()).then(|| (object_name(change), &change.warnings))
+    })
+}
+
+/// The stacks whose plan is not whole and final, gravest first.
+pub fn caveats(set: &ChangeSet) -> Vec<(Caveat, Vec<&StackPlan>)> {
+    let mut all = BTreeMap::<_, Vec<_>>::new();
+    for stack in &set.stacks {
+        if let Some(caveat) = Caveat::of(stack) {
+            all.entry(caveat).or_default().push(stack);
+        }
+    }
+    all.into_iter().collect()
+}
+
+/// Stacks with the same plan, and that plan's changes by their identities.
+struct Peers<'a> {
+    stacks: Vec<&'a StackPlan>,
+    changes: Vec<(usize, Change)>,
+}
+
+/// Common changes, then the stacks in the order of the change set, then those with no changes.
+pub fn sections(set: &ChangeSet) -> Vec<Section<'_>> {
+    let peers = peers(set);
+    let mut holders = HashMap::<usize, Vec<usize>>::new();
+    for (index, group) in peers.iter().enumerate() {
+        let kind = group.stacks[0].kind;
+        for (identity, _) in group.changes.iter().filter(|(_, change)| can_share(kind, change)) {
+            holders.entry(*identity).or_default().push(index);
+        }
+    }
+    holders.retain(|_, groups| groups.len() > 1);
+
+    let (mut shared, mut whole) = (Vec::new(), Vec::new());
+    for Peers { stacks, changes } in peers {
+        let (common, own): (Vec<_>, Vec<_>) =
+            changes.into_iter().partition(|(identity, _)| holders.contains_key(identity));
+        let scope = Scope::Whole { in_common: common.len() };
+        whole.push(Section { stacks, changes: own.into_iter().map(|(_, c)| c).collect(), scope });
+        shared.extend(common.into_iter().map(|(identity, change)| (identity, (identity, change))));
+    }
+    let shared = grouped(shared).into_iter().map(|copies| {
+        let groups = &holders[&copies[0].0];
+        (groups, (groups, merged(copies.iter().map(|(_, change)| change).collect())))
+    });
+    let mut sections: Vec<_> = (grouped(shared).into_iter())
+        .map(|changes| Section {
+            stacks: changes[0].0.iter().flat_map(|&group| whole[group].stacks.clone()).collect(),
+            changes: changes.into_iter().map(|(_, change)| change).collect(),
+            scope: Scope::Common,
+        })
+        .collect();
+    whole.sort_by_key(|section| is_settled(section.stacks[0]));
+    sections.extend(whole);
+    for section in &mut sections {
+        // The sort is stable, so within one action the engine's order stays.
+        section.changes.sort_by_key(|change| (change.is_output(), change.action));
+    }
+    sections
+}
+
+/// Terraform's creates and outputs are often alike by chance, and read best with their stack.
+fn can_share(kind: Kind, change: &Change) -> bool {
+    kind == Kind::Flux || change.action == Action::Update && !change.is_output()
+}
+
+fn peers(set: &ChangeSet) -> Vec<Peers<'_>> {
+    let mut identities = HashMap::new();
+    let stacks = set.stacks.iter().map(|stack| {
+        let changes: Vec<_> = (stack.changes.iter())
+            .map(|change| {
+                let next = identities.len();
+                (*identities.entry((stack.kind, as_shown(change))).or_insert(next), change)
+            })
+            .collect();
+        let mut key: Vec<_> = changes.iter().map(|(identity, _)| *identity).collect();
+        key.sort_unstable();
+        let standing = (stack.status as u8, stack.provisional, stack.signal_only);
+        let options = [&stack.options.targets, &stack.options.replace, &stack.options.arguments];
+        ((key, standing, options, &stack.notes, &stack.errors, &stack.orphans), (stack, changes))
+    });
+    let join = |group: Vec<(_, Vec<(usize, _)>)>| {
+        let copies = group.iter().flat_map(|(_, changes)| changes).map(|copy| (copy.0, *copy));
+        let changes = (grouped(copies).into_iter())
+            .map(|copies| (copies[0].0, merged(copies.iter().map(|copy| copy.1).collect())))
+            .collect();
+        Peers { stacks: group.iter().map(|(stack, _)| *stack).collect(), changes }
+    };
+    grouped(stacks).into_iter().map(join).collect()
+}
+
+/// Equal for changes that differ only in their causes, or in what is never shown.
+fn as_shown(change: &Change) -> String {
+    let attributes = (change.attributes.iter())
+        .map(|attribute| Attribute { causes: Vec::new(), ..attribute.clone() })
+        .collect();
+    let change = Change { attributes, kept: Vec::new(), causes: Vec::new(), ..change.clone() };
+    serde_json::to_string(&change).expect("every map in a change has text keys")
+}
+
+/// The first of `copies`, with the causes of them all.
+fn merged(copies: Vec<&Change>) -> Change {
+    let mut change = copies[0].clone();
+    change.causes = distinct(copies.iter().flat_map(|copy| &copy.causes));
+    for (index, attribute) in change.attributes.iter_mut().enumerate() {
+        attribute.causes = distinct(copies.iter().flat_map(|copy| &copy.attributes[index].causes));
+    }
+    change
+}
+
+fn distinct<'a>(items: impl Iterator<Item = &'a Location>) -> Vec<Location> {
+    let mut seen = BTreeSet::new();
+    items.filter(|item| seen.insert(*item)).cloned().collect()
+}

@@ -1,0 +1,206 @@
+//! The phrases that all forms of a report share.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+
+use heddle_model::{Action, Change, ChangeSet, Reason, StackPlan, Status};
+
+use crate::line::{Line, Tone};
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Up to `limit` of `items`, and how many more there are.
+pub fn some_of<T: Display>(items: impl IntoIterator<Item = T>, limit: usize) -> String {
+    let mut items = items.into_iter();
+    let named: Vec<_> = items.by_ref().take(limit).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
+
+pub fn verb(action: Action) -> (&'static str, Tone) {
+    match action {
+        Action::Delete => ("destroy", Tone::Danger),
+        Action::Replace => ("replace", Tone::Danger),
+        Action::Forget => ("forget", Tone::Unknown),
+        Action::Create => ("create", Tone::Added),
+        Action::Update => ("update", Tone::Changed),
+        Action::Import => ("import", Tone::Unknown),
+        Action::Move => ("move", Tone::Unknown),
+        Action::Read => ("read", Tone::Unknown),
+    }
+}
+
+fn listed(parts: impl IntoIterator<Item = (Tone, String)>) -> Line {
+    parts.into_iter().enumerate().fold(Line::default(), |line, (index, (tone, text))| {
+        line.with(Tone::Plain, if index == 0 { "" } else { ", " }).with(tone, text)
+    })
+}
+
+/// `1 to destroy, 2 to create, 1 output to change`. An object that is imported or moved and
+/// then changed counts under both.
+pub fn counts<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Line {
+    let mut actions = BTreeMap::<Action, usize>::new();
+    let mut outputs = 0;
+    for change in changes {
+        if change.is_output() {
+            outputs += 1;
+            continue;
+        }
+        let import = change.import_id.as_ref().map(|_| Action::Import);
+        let moved = change.moved_from.as_ref().map(|_| Action::Move);
+        let further = import.into_iter().chain(moved).filter(|other| *other != change.action);
+        for action in further.chain([change.action]) {
+            *actions.entry(action).or_default() += 1;
+        }
+    }
+    let actions = actions.into_iter().map(|(action, number)| {
+        let (verb, tone) = verb(action);
+        (tone, format!("{number} to {verb}"))
+    });
+    let outputs = (outputs > 0).then(|| format!("{} to change", count(outputs, "output")));
+    listed(actions.chain(outputs.map(|text| (Tone::Plain, text))))
+}
+
+/// What sets a stack apart from one whose plan is whole and final.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Caveat {
+    Failed,
+    Removed,
+    Deferred,
+    Skipped,
+    SignalOnly,
+    Provisional,
+}
+
+impl Caveat {
+    pub fn of(stack: &StackPlan) -> Option<Self> {
+        match stack.status {
+            Status::Failed => Some(Self::Failed),
+            Status::Removed => Some(Self::Removed),
+            _ if stack.signal_only => Some(Self::SignalOnly),
+            Status::Deferred => Some(Self::Deferred),
+            Status::Skipped => Some(Self::Skipped),
+            Status::Changed | Status::Unchanged => stack.provisional.then_some(Self::Provisional),
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Removed => "removed",
+            Self::Deferred => "deferred",
+            Self::Skipped => "skipped",
+            Self::SignalOnly => "signal only",
+            Self::Provisional => "provisional",
+        }
+    }
+
+    pub fn tone(self) -> Tone {
+        if self <= Self::Removed { Tone::Danger } else { Tone::Warning }
+    }
+
+    pub fn is_unplanned(self) -> bool {
+        !matches!(self, Self::Removed | Self::Provisional)
+    }
+
+    /// What it means for the reader.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Failed => "could not be planned",
+            Self::Removed => "its code is deleted",
+            Self::Deferred => "cannot be planned yet; no approval covers it",
+            Self::Skipped => "not planned, so its changes are unknown",
+            Self::SignalOnly => "the change reaches it, but heddle never plans it",
+            Self::Provisional => "may differ once the stacks before it are applied",
+        }
+    }
+}
+
+/// Whether the stack was planned and is sure to stay as it is.
+pub fn is_settled(stack: &StackPlan) -> bool {
+    stack.status == Status::Unchanged && stack.changes.is_empty() && Caveat::of(stack).is_none()
+}
+
+/// A stack's counts, or why it has none.
+pub fn verdict(stack: &StackPlan) -> Line {
+    let counts = (!stack.changes.is_empty()).then(|| counts(&stack.changes));
+    let Some(caveat) = Caveat::of(stack) else {
+        let idle = if is_settled(stack) { "no changes" } else { "changed" };
+        return counts.unwrap_or_else(|| Line::of(Tone::Faint, idle));
+    };
+    let line = Line::of(caveat.tone(), caveat.word().to_uppercase()).with(Tone::Plain, ": ");
+    match counts {
+        Some(counts) => line.then(counts),
+        None if stack.orphans.is_empty() => line.with(Tone::Plain, caveat.meaning()),
+        None => {
+            let orphans = count(stack.orphans.len(), "object");
+            line.with(Tone::Plain, format!("{orphans} left running with no code"))
+        }
+    }
+}
+
+/// `5 stacks: 1 failed, 3 changed, 1 unchanged`, with each stack counted once.
+pub fn stack_counts(set: &ChangeSet) -> Line {
+    let mut caveats = BTreeMap::<Caveat, usize>::new();
+    for caveat in set.stacks.iter().filter_map(Caveat::of) {
+        *caveats.entry(caveat).or_default() += 1;
+    }
+    let unchanged = set.stacks.iter().filter(|stack| is_settled(stack)).count();
+    let changed = set.stacks.len() - unchanged - caveats.values().sum::<usize>();
+    let parts =
+        (caveats.into_iter().map(|(caveat, number)| (caveat.tone(), number, caveat.word())))
+            .chain([(Tone::Plain, changed, "changed"), (Tone::Plain, unchanged, "unchanged")])
+            .filter(|(_, number, _)| *number > 0)
+            .map(|(tone, number, word)| (tone, format!("{number} {word}")));
+    Line::of(Tone::Plain, format!("{}: ", count(set.stacks.len(), "stack"))).then(listed(parts))
+}
+
+/// The whole plan in a line. It says `no changes` only if every stack is sure to have none.
+pub fn headline(set: &ChangeSet) -> Line {
+    let caveats = || set.stacks.iter().filter_map(Caveat::of);
+    let name = if set.destroy { "destroy plan" } else { "plan" };
+    let title = match caveats().any(Caveat::is_unplanned) {
+        true => Line::of(Tone::Warning, format!("Incomplete {name}: ")),
+        false => Line::of(Tone::Strong, format!("{}{}: ", name[..1].to_uppercase(), &name[1..])),
+    };
+    let counts = counts(set.stacks.iter().flat_map(|stack| &stack.changes));
+    title.then(if set.stacks.is_empty() {
+        Line::of(Tone::Plain, "no stack is affected")
+    } else if set.stacks.iter().all(is_settled) {
+        Line::of(Tone::Plain, "no changes")
+    } else if counts.spans().is_empty() {
+        stack_counts(set)
+    } else {
+        counts
+    })
+}
+
+/// Why a stack is in the plan, without the chains that `heddle list` shows.
+pub fn brief_reason(reasons: &[Reason]) -> Option<String> {
+    let files: BTreeSet<_> = reasons.iter().filter_map(|reason| reason.file.as_ref()).collect();
+    let stacks: BTreeSet<_> = reasons.iter().filter_map(|reason| reason.stack.as_ref()).collect();
+    let files = (!files.is_empty()).then(|| format!("{} changed", some_of(files, 2)));
+    let stacks = (!stacks.is_empty()).then(|| format!("it depends on {}", some_of(stacks, 2)));
+    let parts: Vec<_> = files.into_iter().chain(stacks).collect();
+    (!parts.is_empty()).then(|| format!("because {}", parts.join(", and ")))
+}
+
+/// `forced by cidr_block`, or else what the engine says of the change.
+pub fn why_lost(change: &Change) -> String {
+    let forcing = change.attributes.iter().filter(|attribute| attribute.forces_replacement);
+    let paths = some_of(forcing.map(|attribute| &attribute.path), 4);
+    let forced = (!paths.is_empty()).then(|| format!("forced by {paths}"));
+    forced.into_iter().chain(change.notes.iter().cloned()).collect::<Vec<_>>().join("; ")
+}
+
+/// The address, and which object it means if there are several.
+pub fn object_name(change: &Change) -> String {
+    match &change.deposed {
+        Some(key) => format!("{} (deposed object {key})", change.address),
+        None => change.address.clone(),
+    }
+}
