@@ -145,7 +145,7 @@ fn prose(text: &str) -> String {
     let mut unpaired = text.matches('`').count() / 2 * 2;
     let words = text.split(|character: char| {
         unpaired -= usize::from(character == '`' && unpaired > 0);
-        character.is_whitespace() && unpaired % 2 == 0
+        character.is_whitespace() && unpaired.is_multiple_of(2)
     });
     words.filter(|word| !word.is_empty()).map(word).collect::<Vec<_>>().join(" ")
 }
