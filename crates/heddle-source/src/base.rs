@@ -79,4 +79,8 @@ impl Tree for BaseTree {
     fn files(&self) -> &[RepoPath] {
         &self.files
     }
+
+    fn differences(&self) -> Option<&[RepoPath]> {
+        Some(&self.changed)
+    }
 }

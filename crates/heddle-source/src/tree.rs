@@ -36,6 +36,16 @@ pub trait Tree: Send + Sync {
 
     /// Every file and link that git does not ignore, sorted.
     fn files(&self) -> &[RepoPath];
+
+    /// What a [`Location`] calls this path. A tree that rearranges another gives the name there.
+    fn origin(&self, path: &RepoPath) -> String {
+        path.to_string()
+    }
+
+    /// For a tree made from the working tree, the sorted paths at which the two differ.
+    fn differences(&self) -> Option<&[RepoPath]> {
+        None
+    }
 }
 
 /// Where a path leads.
@@ -90,7 +100,7 @@ impl dyn Tree + '_ {
 
     /// A UTF-8 file without its byte order mark. If the file itself is a link, it is followed.
     pub fn read_text(&self, file: &RepoPath) -> Result<String, Diagnostic> {
-        let problem = |summary: String| Diagnostic::error(summary).at(Location::new(file, 0));
+        let problem = |summary: String| Diagnostic::error(summary).at(Location::new(self.origin(file), 0));
         let mut bytes = self
             .resolve(&file.parent().unwrap_or_default(), file.file_name())
             .and_then(|found| self.read_up_to(&found.path, MAX_TEXT_BYTES + 1))
