@@ -43,12 +43,24 @@ pub fn grouped<K: Eq + Hash, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<
     groups
 }
 
-fn callouts<'a, K: Eq + Hash>(
+/// Tells apart the equal keys of one stack. Addresses are alike when a secret is masked in them.
+fn numbered<K: Clone + Eq + Hash, T>(
+    items: impl Iterator<Item = (K, T)>,
+) -> impl Iterator<Item = ((K, usize), T)> {
+    let mut seen = HashMap::<K, usize>::new();
+    items.map(move |(key, item)| {
+        let number = *seen.entry(key.clone()).and_modify(|number| *number += 1).or_default();
+        ((key, number), item)
+    })
+}
+
+fn callouts<'a, K: Clone + Eq + Hash>(
     set: &'a ChangeSet,
-    key: impl Fn(&'a Change) -> Option<K>,
+    key: fn(&'a Change) -> Option<K>,
 ) -> Vec<Callout<'a>> {
-    let all = set.stacks.iter().flat_map(|stack| stack.changes.iter().map(move |c| (stack, c)));
-    let chosen = all.filter_map(|(stack, change)| Some((key(change)?, (stack, change))));
+    let chosen = set.stacks.iter().flat_map(|stack| {
+        numbered(stack.changes.iter().filter_map(move |c| Some((key(c)?, (stack, c)))))
+    });
     let callout = |group: Vec<(&'a StackPlan, &'a Change)>| Callout {
         change: group[0].1,
         stacks: group.iter().map(|(stack, _)| *stack).collect(),
@@ -135,10 +147,11 @@ fn can_share(kind: Kind, change: &Change) -> bool {
 fn peers(set: &ChangeSet) -> Vec<Peers<'_>> {
     let mut identities = HashMap::new();
     let stacks = set.stacks.iter().map(|stack| {
-        let changes: Vec<_> = (stack.changes.iter())
-            .map(|change| {
+        let shown = stack.changes.iter().map(|change| ((stack.kind, as_shown(change)), change));
+        let changes: Vec<_> = numbered(shown)
+            .map(|(shown, change)| {
                 let next = identities.len();
-                (*identities.entry((stack.kind, as_shown(change))).or_insert(next), change)
+                (*identities.entry(shown).or_insert(next), change)
             })
             .collect();
         let mut key: Vec<_> = changes.iter().map(|(identity, _)| *identity).collect();

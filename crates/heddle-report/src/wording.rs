@@ -143,39 +143,43 @@ pub fn verdict(stack: &StackPlan) -> Line {
     }
 }
 
-/// `5 stacks: 1 failed, 3 changed, 1 unchanged`, with each stack counted once.
-pub fn stack_counts(set: &ChangeSet) -> Line {
+/// How many stacks stand each way, with each counted once. The gravest come first.
+fn standings(set: &ChangeSet) -> impl Iterator<Item = (Tone, usize, &'static str)> {
     let mut caveats = BTreeMap::<Caveat, usize>::new();
     for caveat in set.stacks.iter().filter_map(Caveat::of) {
         *caveats.entry(caveat).or_default() += 1;
     }
     let unchanged = set.stacks.iter().filter(|stack| is_settled(stack)).count();
     let changed = set.stacks.len() - unchanged - caveats.values().sum::<usize>();
-    let parts =
-        (caveats.into_iter().map(|(caveat, number)| (caveat.tone(), number, caveat.word())))
-            .chain([(Tone::Plain, changed, "changed"), (Tone::Plain, unchanged, "unchanged")])
-            .filter(|(_, number, _)| *number > 0)
-            .map(|(tone, number, word)| (tone, format!("{number} {word}")));
-    Line::of(Tone::Plain, format!("{}: ", count(set.stacks.len(), "stack"))).then(listed(parts))
+    (caveats.into_iter().map(|(caveat, number)| (caveat.tone(), number, caveat.word())))
+        .chain([(Tone::Plain, changed, "changed"), (Tone::Plain, unchanged, "unchanged")])
+        .filter(|(_, number, _)| *number > 0)
+}
+
+/// `Stacks: 1 failed, 3 changed, 1 unchanged`
+pub fn stack_counts(set: &ChangeSet) -> Line {
+    let parts = standings(set).map(|(tone, number, word)| (tone, format!("{number} {word}")));
+    Line::of(Tone::Plain, "Stacks: ").then(listed(parts))
 }
 
 /// The whole plan in a line. It says `no changes` only if every stack is sure to have none.
 pub fn headline(set: &ChangeSet) -> Line {
-    let caveats = || set.stacks.iter().filter_map(Caveat::of);
-    let name = if set.destroy { "destroy plan" } else { "plan" };
-    let title = match caveats().any(Caveat::is_unplanned) {
-        true => Line::of(Tone::Warning, format!("Incomplete {name}: ")),
-        false => Line::of(Tone::Strong, format!("{}{}: ", name[..1].to_uppercase(), &name[1..])),
+    let is_incomplete = set.stacks.iter().filter_map(Caveat::of).any(Caveat::is_unplanned);
+    let title = match (is_incomplete, set.destroy) {
+        (true, true) => Line::of(Tone::Warning, "Incomplete destroy plan: "),
+        (true, false) => Line::of(Tone::Warning, "Incomplete plan: "),
+        (false, true) => Line::of(Tone::Danger, "Destroy plan: "),
+        (false, false) => Line::of(Tone::Strong, "Plan: "),
     };
-    let counts = counts(set.stacks.iter().flat_map(|stack| &stack.changes));
     title.then(if set.stacks.is_empty() {
         Line::of(Tone::Plain, "no stack is affected")
     } else if set.stacks.iter().all(is_settled) {
         Line::of(Tone::Plain, "no changes")
-    } else if counts.spans().is_empty() {
-        stack_counts(set)
+    } else if set.stacks.iter().all(|stack| stack.changes.is_empty()) {
+        let gravest = standings(set).take(1);
+        listed(gravest.map(|(tone, n, word)| (tone, format!("{} {word}", count(n, "stack")))))
     } else {
-        counts
+        counts(set.stacks.iter().flat_map(|stack| &stack.changes))
     })
 }
 
@@ -185,7 +189,9 @@ pub fn brief_reason(reasons: &[Reason]) -> Option<String> {
     let stacks: BTreeSet<_> = reasons.iter().filter_map(|reason| reason.stack.as_ref()).collect();
     let files = (!files.is_empty()).then(|| format!("{} changed", some_of(files, 2)));
     let stacks = (!stacks.is_empty()).then(|| format!("it depends on {}", some_of(stacks, 2)));
-    let parts: Vec<_> = files.into_iter().chain(stacks).collect();
+    let others = reasons.iter().filter(|reason| reason.file.is_none() && reason.stack.is_none());
+    let others = others.filter_map(|reason| reason.via.first().cloned());
+    let parts: Vec<_> = others.chain(files).chain(stacks).collect();
     (!parts.is_empty()).then(|| format!("because {}", parts.join(", and ")))
 }
 

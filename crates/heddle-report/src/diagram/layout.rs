@@ -1,6 +1,6 @@
 //! Decides where everything in a diagram goes.
 
-use graphlay::{GraphBuilder, LayoutOptions, Point, Rect, Size};
+use graphlay::{Effort, GraphBuilder, LayoutOptions, Point, Rect, Size};
 use unicode_width::UnicodeWidthStr;
 
 use super::{Diagram, GroupId, Node, columns};
@@ -13,6 +13,8 @@ const GLYPH_WIDTH: f64 = 0.61;
 
 /// The most boxes and edge segments that are laid out in layers, whose cost grows steeply.
 const LAYERED_LIMIT: usize = 700;
+/// Above this many, less is done to untangle the edges.
+const CAREFUL_LIMIT: usize = 200;
 
 /// Indexed like the diagram's own lists.
 pub struct Layout {
@@ -45,13 +47,14 @@ pub fn of(diagram: &Diagram) -> Layout {
     let spans =
         diagram.edges.iter().map(|edge| waves[edge.from.0].abs_diff(waves[edge.to.0]).max(1));
     let size = diagram.groups.len() + diagram.nodes.len() + spans.sum::<usize>();
+    let effort = if size <= CAREFUL_LIMIT { Effort::Balanced } else { Effort::Fast };
     (size <= LAYERED_LIMIT)
-        .then(|| layered(diagram))
+        .then(|| layered(diagram, effort))
         .flatten()
         .unwrap_or_else(|| columns::layout(diagram, &waves))
 }
 
-fn layered(diagram: &Diagram) -> Option<Layout> {
+fn layered(diagram: &Diagram, effort: Effort) -> Option<Layout> {
     let id = |index: usize| graphlay::NodeId(index as u32);
     let boxed = |size, group: Option<GroupId>| graphlay::Node {
         size,
@@ -73,7 +76,7 @@ fn layered(diagram: &Diagram) -> Option<Layout> {
             ..graphlay::Edge::new(id(first_node + edge.from.0), id(first_node + edge.to.0))
         });
     }
-    let mut options = LayoutOptions::layered_default();
+    let mut options = LayoutOptions { effort, ..LayoutOptions::layered_default() };
     options.spacing.node_gap = 22.0;
     options.spacing.dummy_gap = 16.0;
     options.spacing.isolated_gap = 22.0;

@@ -77,11 +77,7 @@ fn table(set: &ChangeSet) -> Vec<Line> {
 }
 
 fn totals(set: &ChangeSet) -> Vec<Line> {
-    let mut lines = vec![headline(set)];
-    let (headline, stacks) = (lines[0].text(), stack_counts(set));
-    if !set.stacks.is_empty() && !headline.ends_with(&stacks.text()) {
-        lines.push(stacks);
-    }
-    lines.push(Line::of(Tone::Faint, format!("Digest: {}", set.digest)));
-    lines
+    let stacks = (set.stacks.len() > 1).then(|| stack_counts(set));
+    let digest = Line::of(Tone::Faint, format!("Digest: {}", set.digest));
+    [headline(set)].into_iter().chain(stacks).chain([digest]).collect()
 }

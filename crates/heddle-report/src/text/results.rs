@@ -35,7 +35,7 @@ impl Standing {
         match self {
             Self::Applied => "applied",
             Self::UpToDate => "up to date",
-            Self::Elsewhere => "not for heddle to apply",
+            Self::Elsewhere => "left alone",
             Self::Unfinished => "UNFINISHED",
             Self::NotApplied => "NOT APPLIED",
         }
@@ -53,7 +53,9 @@ impl Standing {
 
 fn standing(applied: &Applied) -> (Standing, String) {
     let stopped = |how: &str, started: bool| match started {
-        true => (Standing::Unfinished, format!("{how} while applying; some changes may be made")),
+        true => {
+            (Standing::Unfinished, format!("{how} while applying, so it may be partly applied"))
+        }
         false => (Standing::NotApplied, format!("{how} before any change was made")),
     };
     match applied {
