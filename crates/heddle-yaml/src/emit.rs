@@ -71,19 +71,26 @@ fn quoting(text: &str) -> Quoting {
     if !is_string || is_base_60(text) || timestamp(text).is_some() {
         return Quoting::Double;
     }
+    if looks_like_syntax(text) { Quoting::Single } else { Quoting::None }
+}
+
+/// Whether the string `text` is printed in quotes or as a block.
+pub fn needs_quotes(text: &str) -> bool {
+    quoting(text) != Quoting::None
+}
+
+/// Whether one line of text, unquoted and outside brackets, would be read as more than a scalar.
+pub fn looks_like_syntax(text: &str) -> bool {
+    let bytes = text.as_bytes();
     let starts_as_syntax = match bytes {
+        [] => false,
         [b'-' | b'?'] | [b'-' | b'?', b' ', ..] => true,
         [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => true,
-        _ => b" #,[]{}&*!|>'\"%@`".contains(&bytes[0]),
+        [first, ..] => b" #,[]{}&*!|>'\"%@`".contains(first),
     };
-    if starts_as_syntax
+    starts_as_syntax
         || text.ends_with([' ', ':'])
         || bytes.windows(2).any(|pair| pair == b": " || pair == b" #")
-    {
-        Quoting::Single
-    } else {
-        Quoting::None
-    }
 }
 
 #[derive(Default)]

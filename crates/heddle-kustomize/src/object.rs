@@ -1,0 +1,189 @@
+use std::collections::BTreeSet;
+
+use heddle_source::Location;
+use heddle_yaml::Node;
+
+use crate::resource::Resource;
+use crate::shape::Settings;
+
+/// What [`Object::masked`] shows in place of a secret.
+pub const MASK: &str = "(secret)";
+
+/// A rendered object. Each of its nodes stands at the line that set it last.
+#[derive(Clone, Debug)]
+pub struct Object {
+    /// To be read in [`heddle_yaml::Dialect::Resource`].
+    pub node: Node,
+    /// The name before the hash suffix, if a generator added one.
+    pub unhashed_name: Option<String>,
+    /// The `resources` and `components` entries that brought it in, innermost first.
+    pub listed_at: Vec<Location>,
+    pub removals: Vec<Removal>,
+    trail: Trail,
+}
+
+/// A field, or an item of a list, that a patch removed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Removal {
+    /// The keys that lead to the field or list, without positions in lists.
+    pub keys: Vec<String>,
+    pub by: Location,
+}
+
+/// What is known of an object's values beyond their own locations.
+#[derive(Clone, Debug, Default)]
+pub struct Trail {
+    /// A value that stands at the first location was also shaped by the second.
+    causes: BTreeSet<(Location, Location)>,
+    /// Where the values stand that were copied out of a Secret.
+    secrets: BTreeSet<Location>,
+    pub removals: Vec<Removal>,
+}
+
+impl Trail {
+    pub fn add_cause(&mut self, value: &Location, cause: &Location) {
+        if value != cause {
+            self.causes.insert((value.clone(), cause.clone()));
+        }
+    }
+
+    pub fn add_secret(&mut self, value: &Node) {
+        self.secrets.insert(value.location.clone());
+        let values = value.entries().map(|(_, value)| value);
+        value.items().iter().chain(values).for_each(|inner| self.add_secret(inner));
+    }
+
+    pub fn causes(&self, value: &Location) -> Vec<Location> {
+        let mut found = vec![value.clone()];
+        let mut next = 0;
+        while let Some(from) = found.get(next).cloned() {
+            let edges = self.causes.range((from.clone(), Location::new("", 0))..);
+            for (_, cause) in edges.take_while(|(value, _)| *value == from) {
+                if !found.contains(cause) {
+                    found.push(cause.clone());
+                }
+            }
+            next += 1;
+        }
+        found
+    }
+
+    /// Whether `value`, or any part of it, was copied out of a Secret.
+    pub fn is_secret(&self, value: &Node) -> bool {
+        let mut inner = value.items().iter().chain(value.entries().map(|(_, value)| value));
+        match value.as_scalar() {
+            _ if self.secrets.is_empty() => false,
+            Some(_) => self.causes(&value.location).iter().any(|at| self.secrets.contains(at)),
+            None => inner.any(|inner| self.is_secret(inner)),
+        }
+    }
+}
+
+impl Object {
+    pub fn new(node: Node) -> Self {
+        Resource::new(node).into()
+    }
+
+    /// The lines that made `field`, a node of this object, what it is; its own comes first.
+    pub fn causes(&self, field: &Node) -> Vec<Location> {
+        self.trail.causes(&field.location)
+    }
+
+    /// Whether a replacement or var copied any part of `field` out of a Secret.
+    pub fn is_secret(&self, field: &Node) -> bool {
+        self.trail.is_secret(field)
+    }
+
+    /// The object with [`MASK`] for the values of Secrets (also of those that it embeds or
+    /// patches), for what was copied out of them, and for SOPS ciphertext.
+    pub fn masked(&self) -> Node {
+        let mut node = self.node.clone();
+        self.mask(&mut node);
+        node
+    }
+
+    fn mask(&self, node: &mut Node) {
+        if let Some(text) = node.text() {
+            if holds_secret(text) || self.trail.is_secret(node) {
+                hide(node);
+            }
+            return;
+        }
+        // Most parts hide nothing, and stay shared.
+        if !self.may_hide(node) {
+            return;
+        }
+        for keys in secret_fields(node) {
+            node.at_mut(keys).into_iter().for_each(hide);
+        }
+        node.as_sequence_mut().into_iter().flatten().for_each(|item| self.mask(item));
+        node.as_mapping_mut().into_iter().flatten().for_each(|entry| self.mask(&mut entry.value));
+    }
+
+    fn may_hide(&self, node: &Node) -> bool {
+        match node.as_scalar() {
+            Some(scalar) => holds_secret(&scalar.text) || self.trail.is_secret(node),
+            None => {
+                let mut inner = node.items().iter().chain(node.entries().map(|(_, value)| value));
+                !secret_fields(node).is_empty() || inner.any(|inner| self.may_hide(inner))
+            }
+        }
+    }
+}
+
+fn secret_fields(node: &Node) -> &'static [&'static [&'static str]] {
+    if node.str("kind") == "Secret" {
+        &[&["data"], &["stringData"], &["sops"]]
+    } else if node.text_at(&["target", "kind"]).is_some_and(|kind| {
+        kind.split('|').any(|kind| kind.trim_matches(['(', ')', '^', '$']) == "Secret")
+    }) {
+        &[&["patch"]]
+    } else if node.at(&["sops", "mac"]).is_some() {
+        &[&["sops"]]
+    } else {
+        &[]
+    }
+}
+
+/// Whether text is SOPS ciphertext, or spells out a Secret with values in YAML or JSON.
+fn holds_secret(text: &str) -> bool {
+    let follows = |before: &str, key: &str| {
+        before
+            .trim_end_matches([' ', '"', '\''])
+            .strip_suffix(':')
+            .is_some_and(|before| before.trim_end_matches([' ', '"', '\'']).ends_with(key))
+    };
+    let is_kind = |(start, word): (usize, &str)| {
+        follows(&text[..start], "kind")
+            && !text[start + word.len()..].starts_with(char::is_alphanumeric)
+    };
+    let has_values = || {
+        ["data:", "data\"", "stringData"]
+            .iter()
+            .any(|key| text.match_indices(key).any(|(start, _)| !text[..start].ends_with("meta")))
+    };
+    text.contains("ENC[AES256_GCM,")
+        || text.contains("Secret") && text.match_indices("Secret").any(is_kind) && has_values()
+}
+
+fn hide(node: &mut Node) {
+    node.walk_mut(&mut |node| {
+        if node.text().is_some() {
+            *node = Node::string(MASK, node.location.clone());
+        }
+    });
+}
+
+impl From<Resource> for Object {
+    fn from(resource: Resource) -> Self {
+        let Resource { node, unhashed_name, listed_at, editor, .. } = resource;
+        let mut trail = editor.trail;
+        Self {
+            node,
+            unhashed_name,
+            listed_at,
+            removals: std::mem::take(&mut trail.removals),
+            trail,
+        }
+    }
+}
