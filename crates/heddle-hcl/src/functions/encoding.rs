@@ -1,0 +1,29 @@
+use heddle_yaml::Dialect;
+use serde_json::Value as Json;
+
+use crate::{Evaluated, Invalid, Val};
+
+pub(super) fn json(value: &Val) -> Val {
+    let escape =
+        |text: String, special: char| text.replace(special, &format!("\\u{:04x}", special as u32));
+    let special = ['<', '>', '&', '\u{2028}', '\u{2029}'];
+    value.to_json().map(|json| special.into_iter().fold(json.to_string(), escape)).into()
+}
+
+pub(super) fn from_json(text: &str) -> Evaluated {
+    match serde_json::from_str::<Json>(text) {
+        Ok(json) => Ok(Val::from(&json)),
+        Err(_) if !text.trim_start().starts_with(|first| "{[\"-0123456789tfn".contains(first)) => {
+            Err(Invalid)
+        }
+        // The engines accept deeper nesting and larger numbers.
+        Err(_) => Ok(Val::Unknown),
+    }
+}
+
+pub(super) fn from_yaml(text: &str) -> Val {
+    match heddle_yaml::parse(text, "").as_deref() {
+        Ok([document]) => Val::from(&document.to_json(Dialect::Yaml11)),
+        _ => Val::Unknown,
+    }
+}
