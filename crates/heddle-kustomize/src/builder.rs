@@ -38,8 +38,8 @@ impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
 
 /// Builds directories of one tree. Threads can share it; a file is parsed once, and a base is
 /// built once for all that use it afterwards.
-pub struct Builder<'a> {
-    pub(crate) tree: &'a dyn Tree,
+pub struct Builder {
+    root: Place,
     pub(crate) options: Options,
     pub(crate) fetcher: Fetcher,
     pub(crate) objects: Memo<Place, Result<Arc<[Node]>>>,
@@ -48,10 +48,10 @@ pub struct Builder<'a> {
     pub(crate) bases: Memo<Place, Arc<Built>>,
 }
 
-impl<'a> Builder<'a> {
-    pub fn new(tree: &'a dyn Tree, options: Options) -> Self {
+impl Builder {
+    pub fn new(tree: Arc<dyn Tree>, options: Options) -> Self {
         Self {
-            tree,
+            root: Place::root(tree, None),
             fetcher: Fetcher::new(options.remotes.clone()),
             options,
             objects: Memo::default(),
@@ -96,7 +96,7 @@ impl<'a> Builder<'a> {
 
 fn top_place(run: &mut Run, directory: &RepoPath) -> Result<Place> {
     let at = Location::new(directory, 0);
-    match run.locate(&Place::default(), &directory.to_string(), &at)? {
+    match run.locate(&run.builder.root, &directory.to_string(), &at)? {
         Found::Directory(place) => Ok(place),
         _ => Err(crate::problem(
             &at,
@@ -109,14 +109,14 @@ fn top_place(run: &mut Run, directory: &RepoPath) -> Result<Place> {
 /// Builds `objects` as the resources of `kustomization`, which can name no files. Their order is
 /// kept. This is what a Helm post-renderer does.
 pub fn transform(objects: Vec<Node>, kustomization: &Node) -> Result<Vec<Object>, Failure> {
-    let tree = ListedTree::default();
-    let builder = Builder::new(&tree, Options::controller(Remotes::Refused));
+    let tree = Arc::new(ListedTree::default());
+    let builder = Builder::new(tree, Options::controller(Remotes::Refused));
     let mut kustomization = kustomization.clone();
     let location = kustomization.location.clone();
     kustomization.get_or_insert("resources", || Node::sequence(Vec::new(), location));
     let (mut run, mut layer) = (Run::new(&builder), Layer::default());
     layer.resources = crate::documents::flatten(objects)?.into_iter().map(Resource::new).collect();
-    let frame = run.top_frame(Place::default(), Some(read_kustomization(&kustomization)?))?;
+    let frame = run.top_frame(builder.root.clone(), Some(read_kustomization(&kustomization)?))?;
     run.apply(&frame, &mut layer)?;
     run.finish(&frame.file, &mut layer)
 }

@@ -8,38 +8,44 @@ use heddle_yaml::Node;
 
 use crate::documents::Text;
 use crate::layer::Run;
-use crate::remote::{self, Checkout};
+use crate::remote;
 use crate::shape::Settings;
 use crate::{KUSTOMIZATION_FILES, Result, problem};
 
 /// A path in the repository, or in a remote base.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Place {
-    pub remote: Option<Arc<Checkout>>,
+    tree: Arc<dyn Tree>,
+    /// The name of the repository and revision, if it is remote.
+    remote: Option<Arc<str>>,
     pub path: RepoPath,
 }
 
 impl Place {
-    fn repository(&self) -> Option<&str> {
-        self.remote.as_ref().map(|checkout| checkout.name.as_str())
+    pub fn root(tree: Arc<dyn Tree>, remote: Option<Arc<str>>) -> Self {
+        Self { tree, remote, path: RepoPath::root() }
+    }
+
+    fn at(&self, path: RepoPath) -> Self {
+        Self { path, ..self.clone() }
     }
 
     pub fn is_within(&self, directory: &Self) -> bool {
-        self.path.starts_with(&directory.path) && self.repository() == directory.repository()
+        self.path.starts_with(&directory.path) && self.remote == directory.remote
     }
 
     /// How locations and messages name it.
     pub fn name(&self) -> String {
-        match self.repository() {
+        match &self.remote {
             Some(repository) => format!("{repository}//{}", self.path),
-            None => self.path.to_string(),
+            None => self.tree.origin(&self.path),
         }
     }
 }
 
 impl PartialEq for Place {
     fn eq(&self, other: &Self) -> bool {
-        self.path == other.path && self.repository() == other.repository()
+        self.path == other.path && self.remote == other.remote
     }
 }
 
@@ -47,7 +53,7 @@ impl Eq for Place {}
 
 impl Hash for Place {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.path, self.repository()).hash(state);
+        (&self.path, &self.remote).hash(state);
     }
 }
 
@@ -59,12 +65,8 @@ pub enum Found {
 }
 
 impl Run<'_> {
-    fn tree<'t>(&'t self, place: &'t Place) -> &'t dyn Tree {
-        place.remote.as_ref().map_or(self.builder.tree, |checkout| &checkout.tree)
-    }
-
     fn resolve(&mut self, from: &Place, relative: &str) -> std::io::Result<Resolved> {
-        let resolved = self.tree(from).resolve(&from.path, relative);
+        let resolved = from.tree.resolve(&from.path, relative);
         if from.remote.is_none() {
             match &resolved {
                 Ok(found) => self.reads.extend(found.links.iter().chain([&found.path]).cloned()),
@@ -88,12 +90,12 @@ impl Run<'_> {
                 "Use a relative path inside the repository.",
             )
         })?;
-        let place = Place { remote: from.remote.clone(), path: found.path };
+        let place = from.at(found.path);
         match found.kind {
             Some(EntryKind::Directory) => Ok(Found::Directory(place)),
             Some(_) => self.check_reach(from, &place, at).map(|()| Found::File(place)),
             None => {
-                let siblings = self.tree(&place).list(&place.path.parent().unwrap_or_default());
+                let siblings = place.tree.list(&place.path.parent().unwrap_or_default());
                 let names = siblings.iter().flatten().map(|entry| entry.name.as_str());
                 let help = heddle_source::did_you_mean(place.path.file_name(), names);
                 let help = help.unwrap_or_else(|| "Create it, or remove this entry.".into());
@@ -137,15 +139,12 @@ impl Run<'_> {
         let Some(base) = base.filter(|_| !is_local(self)) else {
             return self.locate(from, text, at);
         };
-        let root = Place {
-            remote: Some(self.builder.fetcher.checkout(&base, at)?),
-            path: RepoPath::root(),
-        };
+        let root = self.builder.fetcher.checkout(&base, at)?;
         self.locate(&root, &format!("./{}", base.path), at)
     }
 
     pub fn read(&self, file: &Place, at: &Location) -> Result<Vec<u8>> {
-        match self.tree(file).read_up_to(&file.path, MAX_TEXT_BYTES + 1) {
+        match file.tree.read_up_to(&file.path, MAX_TEXT_BYTES + 1) {
             Ok(bytes) if bytes.len() as u64 <= MAX_TEXT_BYTES => Ok(bytes),
             Ok(_) => {
                 let summary =
@@ -192,7 +191,7 @@ impl Run<'_> {
             let Some(file) = resolved.filter(|file| file.kind == Some(EntryKind::File)) else {
                 continue;
             };
-            let file = Place { remote: directory.remote.clone(), path: file.path };
+            let file = directory.at(file.path);
             let at = Location::new(file.name(), 0);
             self.check_reach(directory, &file, &at)?;
             if found.replace((name, file)).is_some() {

@@ -63,7 +63,7 @@ impl Frame {
 
 /// One build.
 pub struct Run<'a> {
-    pub builder: &'a Builder<'a>,
+    pub builder: &'a Builder,
     pub reads: Vec<RepoPath>,
     pub schema: Schema,
     /// Whether a strategic merge has needed the schema yet.
@@ -76,7 +76,7 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(builder: &'a Builder<'a>) -> Self {
+    pub fn new(builder: &'a Builder) -> Self {
         Self {
             builder,
             reads: Vec::new(),

@@ -43,6 +43,12 @@ pub use object::{MASK, Object, Removal};
 pub const KUSTOMIZATION_FILES: [&str; 3] =
     ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
+/// Whether kustomize knows that objects of this kind have no namespace. It knows the kinds of
+/// Kubernetes 1.21.
+pub fn is_cluster_scoped(api_version: &str, kind: &str) -> bool {
+    schema::Schema::default().is_cluster_scoped(api_version, kind)
+}
+
 /// What differs between the programs that embed kustomize.
 #[derive(Clone, Debug)]
 pub struct Options {

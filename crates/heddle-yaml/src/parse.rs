@@ -112,7 +112,14 @@ impl<'a> Reader<'a> {
         let node = match event {
             Event::Scalar { value, style, tag, .. } => {
                 self.bytes += value.len();
-                Node::scalar(scalar(&value, style, tag.as_deref()), self.at(line))
+                let scalar = scalar(&value, style, tag.as_deref());
+                // The parser places a block at its first text, which is below its `|` or `>`.
+                let is_block = matches!(scalar.style, Style::Literal | Style::Folded);
+                let header = value.bytes().position(|byte| byte != b'\n').filter(|_| is_block);
+                Node::scalar(
+                    scalar,
+                    self.at(line.saturating_sub(header.map_or(0, |blank| blank + 1))),
+                )
             }
             Event::SequenceStart { style, .. } => {
                 let node = Node::sequence(self.items(depth + 1)?, self.at(line));
@@ -227,6 +234,8 @@ impl<'a> Reader<'a> {
 }
 
 fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Scalar {
+    let is_omitted = matches!(style, ScalarStyle::Plain { implicit: true, .. });
+    let text = if is_omitted { "" } else { text };
     let style = match style {
         ScalarStyle::Plain { .. } => Style::Plain,
         ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,

@@ -20,6 +20,14 @@ fn values_stand_at_their_key_and_aliases_at_their_anchor() {
 }
 
 #[test]
+fn a_block_stands_at_its_header_and_an_omitted_value_has_no_text() {
+    let node = document("- |\n  a\n- >-\n\n  b\n- &x |\n  c\n- *x\n-\n- ~\n");
+    let lines: Vec<_> = node.items().iter().map(|item| item.location.line).collect();
+    assert_eq!(lines[..4], [1, 3, 6, 6]);
+    assert_eq!([4, 5].map(|index| &*node.items()[index].as_scalar().unwrap().text), ["", "~"]);
+}
+
+#[test]
 fn empty_documents_are_skipped() {
     assert_eq!(parse("---\n# nothing\n---\na: 1\n---\n---\nb: 2\n", "a.yaml").unwrap().len(), 2);
 }

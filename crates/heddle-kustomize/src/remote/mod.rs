@@ -7,27 +7,22 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use heddle_source::git::Git;
-use heddle_source::{Diagnostic, ListedTree, Location, MAX_TEXT_BYTES};
+use heddle_source::{Diagnostic, Location, MAX_TEXT_BYTES};
 use sha2::{Digest, Sha256};
 
 pub use url::{Base, is_download, is_http, names_a_file, shown};
 
 use crate::builder::Memo;
+use crate::files::Place;
 use crate::{Failure, Remotes, Result, problem};
 
 /// A transfer that is silent for this many seconds is given up.
 const PATIENCE: &str = "30";
 
-pub struct Checkout {
-    /// The repository and the revision, without credentials.
-    pub name: String,
-    pub tree: ListedTree,
-}
-
 /// Fetches each thing once. Branches and tags move, so a new fetcher asks for them again.
 pub struct Fetcher {
     remotes: Remotes,
-    checkouts: Memo<(String, String), Result<Option<Arc<Checkout>>, String>>,
+    checkouts: Memo<(String, String), Result<Option<Place>, String>>,
     downloads: Memo<String, Result<Vec<u8>, String>>,
 }
 
@@ -46,7 +41,7 @@ impl Fetcher {
         }
     }
 
-    pub fn checkout(&self, base: &Base, at: &Location) -> Result<Arc<Checkout>> {
+    pub fn checkout(&self, base: &Base, at: &Location) -> Result<Place> {
         let (cache, offline) = self.cache(&base.repository, at)?;
         let key = (base.repository.clone(), base.revision.clone());
         (self.checkouts.get(&key, || fetch(base, cache, offline)))
@@ -85,7 +80,7 @@ fn short_hash(text: &str) -> String {
 }
 
 /// `None` if the network is needed and `offline` is set.
-fn fetch(base: &Base, cache: &Path, offline: bool) -> Result<Option<Arc<Checkout>>, String> {
+fn fetch(base: &Base, cache: &Path, offline: bool) -> Result<Option<Place>, String> {
     let revision = if base.revision.is_empty() { "HEAD" } else { &base.revision };
     if revision.starts_with(['-', '+', '^']) || revision.contains([':', '*']) {
         return Err(format!("`{revision}` is not a branch, tag or commit."));
@@ -112,7 +107,8 @@ fn fetch(base: &Base, cache: &Path, offline: bool) -> Result<Option<Arc<Checkout
     }
     let tree = git.tree(&local).map_err(reason)?;
     drop(lock);
-    Ok(Some(Arc::new(Checkout { name: format!("{}@{revision}", shown(&base.repository)), tree })))
+    let name = format!("{}@{revision}", shown(&base.repository));
+    Ok(Some(Place::root(Arc::new(tree), Some(name.into()))))
 }
 
 fn lock(directory: &Path) -> std::io::Result<fs_err::File> {
