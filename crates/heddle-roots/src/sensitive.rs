@@ -1,0 +1,85 @@
+use std::path::Path;
+
+use heddle_engines::Stack;
+use heddle_hcl::{Val, constant};
+use heddle_model::Value;
+use heddle_source::Tree;
+
+use crate::module::Item;
+use crate::shapes::to_value;
+use crate::sources::{Parsed, Sources, read_outside};
+use crate::{Env, arguments, variables};
+
+/// Every value that any source gives a `sensitive` or `ephemeral` variable of the root, even
+/// where a later source wins. `directory` is where the engine runs, and `plan_arguments` are all
+/// that it sees.
+pub fn sensitive_values(
+    stack: &Stack,
+    tree: &dyn Tree,
+    env: &Env,
+    plan_arguments: &[String],
+    directory: &Path,
+) -> Vec<Value> {
+    let parsed = Parsed::default();
+    let checkout = directory.ancestors().nth(stack.path.ancestors().count() - 1);
+    let sources = Sources::new(tree, checkout.unwrap_or(directory), &parsed);
+    let modules = [true, false].map(|tofu| sources.module(&stack.path, tofu));
+    let declared = modules.iter().flat_map(|module| module.items_of("variable"));
+    let secrets: Vec<&Item> = declared.filter(|variable| variable.is_secret()).collect();
+    // A declaration may be in the file that cannot be read.
+    let is_sure = modules.iter().all(|module| module.diagnostics.is_empty());
+
+    let mut found = Vec::new();
+    let pairs = arguments::values(plan_arguments, "var");
+    for variable in &secrets {
+        let name = variable.block.label(0);
+        found.extend(variable.block.body.value("default").map(constant));
+        let given = pairs.iter().filter_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+        for text in given.chain(env.get(&format!("TF_VAR_{name}")).map(String::as_str)) {
+            match variables::from_text(variable, text) {
+                Val::Unknown => found.extend(fragments(text)),
+                value => found.push(value),
+            }
+            found.push(text.into());
+        }
+    }
+
+    let mut files = variables::automatic_files(&sources, &stack.path);
+    files.extend(arguments::values(plan_arguments, "var-file").into_iter().map(str::to_owned));
+    for file in files.iter().filter(|_| !secrets.is_empty() || !is_sure) {
+        let in_tree = sources.named_file(&stack.path, file).text;
+        for text in [read_outside(&directory.join(file), file), in_tree].into_iter().flatten() {
+            match variables::parse_file(&parsed, file, &text) {
+                Ok(values) if is_sure => {
+                    let given = secrets.iter().filter_map(|it| values.get(it.block.label(0)));
+                    if given.clone().any(|value| !value.is_known()) {
+                        found.extend(fragments(&text));
+                    }
+                    found.extend(given.cloned());
+                }
+                Ok(values) => found.extend(values.into_values()),
+                Err(_) => found.extend(fragments(&text)),
+            }
+        }
+    }
+
+    let mut values = Vec::new();
+    for value in found.iter().filter(|value| !value.is_open() && **value != Val::Null).map(to_value)
+    {
+        if !values.contains(&value) {
+            values.push(value);
+        }
+    }
+    values
+}
+
+/// What may be a value in text that does not parse: the engine's error quotes such lines.
+fn fragments(text: &str) -> Vec<Val> {
+    let mut found = Vec::new();
+    for line in text.lines() {
+        let value = line.split_once(['=', ':']).map_or(line, |(_, value)| value);
+        let pieces = value.split('"').chain([value]).map(|it| it.trim().trim_end_matches(','));
+        found.extend(pieces.filter(|piece| piece.contains(char::is_alphanumeric)).map(Val::from));
+    }
+    found
+}
