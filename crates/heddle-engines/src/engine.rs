@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use heddle_model::{Code, Kind, PlanOptions, Proposal, Secrets, StackId, Value};
-use heddle_source::{Diagnostic, Tree};
+use heddle_source::{Diagnostic, RepoPath, Tree};
 
 use crate::config::{Config, StackSettings};
 use crate::{Discovery, Processes, Stack};
@@ -52,6 +52,16 @@ pub trait Engine: Send + Sync {
     /// The outputs as they were last applied.
     fn outputs(&self, job: &Job) -> Result<Outputs, Failure>;
 
+    /// What the stack's state holds.
+    fn deployed(&self, _job: &Job) -> Result<Deployed, Failure> {
+        Ok(Deployed::default())
+    }
+
+    /// Whether an input file belongs in the digest of a stack's code.
+    fn is_code(&self, _file: &RepoPath) -> bool {
+        true
+    }
+
     /// A sentence saying who applies this kind, if heddle does not. Such stacks have no state
     /// to plan against, so they are given their base even when they were named.
     fn applied_elsewhere(&self) -> Option<&'static str> {
@@ -64,10 +74,18 @@ pub trait Engine: Send + Sync {
 
 /// A real plan that has not been applied. Dropping it leaves the stack as it was.
 pub trait Prepared {
-    fn plan(&self) -> &Plan;
+    fn plan(&mut self) -> &mut Plan;
 
-    /// Applies this very plan, and returns the outputs.
-    fn apply(self: Box<Self>) -> Result<Outputs, Failure>;
+    /// Applies this very plan. An interrupt that lost nothing is a failure without errors.
+    fn apply(self: Box<Self>) -> Result<(), Failure>;
+}
+
+#[derive(Default)]
+pub struct Deployed {
+    /// It has objects or outputs.
+    pub exists: bool,
+    /// The states that it read when it was last applied.
+    pub states_read: Vec<String>,
 }
 
 /// One piece of work on one stack.
@@ -83,6 +101,8 @@ pub struct Job<'a> {
     pub destroy: bool,
     /// Only a change in an upstream can affect it, so it may turn out [`Outcome::Current`].
     pub only_a_reader: bool,
+    /// A stack that goes first has changes that the preview cannot see.
+    pub provisional: bool,
     /// Those of the stacks it reads that this run has looked at.
     pub upstreams: Vec<Upstream>,
     /// The values of its declared `inputs`.
@@ -150,6 +170,8 @@ pub struct Plan {
     /// The objects that stay as they are, by address.
     pub steady: BTreeMap<String, Value>,
     pub outputs: Outputs,
+    /// Its code uses the clock or chance, so it may have changes however often it is applied.
+    pub never_settles: bool,
     /// All but `files`, which follow from the stack's inputs. `None` if heddle does not apply it.
     pub code: Option<Code>,
 }

@@ -7,8 +7,8 @@ mod process;
 mod stack;
 
 pub use engine::{
-    Context, Engine, Failure, Job, Outcome, Output, Outputs, Plan, Prepared, Preview, Progress,
-    Side, Upstream,
+    Context, Deployed, Engine, Failure, Job, Outcome, Output, Outputs, Plan, Prepared, Preview,
+    Progress, Side, Upstream,
 };
 pub use process::{Finished, Processes};
 pub use stack::{Discovery, Files, Input, Stack, Via};

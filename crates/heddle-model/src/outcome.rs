@@ -28,3 +28,10 @@ pub enum Applied {
     /// Stopped by the user; `started` says whether the engine had begun to make changes.
     Interrupted { started: bool },
 }
+
+impl Applied {
+    /// Nothing is left for heddle to do, so the stacks that wait for it can go.
+    pub fn is_settled(&self) -> bool {
+        matches!(self, Self::Done(_) | Self::NothingToDo | Self::Elsewhere(_))
+    }
+}

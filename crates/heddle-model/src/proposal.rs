@@ -35,6 +35,24 @@ impl Proposal {
         Self { change, before, after, forces: Vec::new(), tainted: false, edits: None }
     }
 
+    /// The attributes of this object among names such as `aws_x.y.tags.Time` or `output.time`.
+    /// A name without an instance key stands for every instance.
+    pub fn paths_among(&self, names: &[String]) -> Vec<AttributePath> {
+        let address = self.change.address.as_str();
+        let keyless = address.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
+        let path = |name: &String| {
+            let rest = (name.strip_prefix(address).filter(|rest| !rest.starts_with(is_name_part)))
+                .or_else(|| name.strip_prefix(keyless?.0).filter(|rest| rest.starts_with('.')))?;
+            let is_output = self.change.is_output();
+            if is_output { format!("value{rest}").parse() } else { rest.parse() }.ok()
+        };
+        names
+            .iter()
+            .filter_map(path)
+            .filter(|path: &AttributePath| !path.steps().is_empty())
+            .collect()
+    }
+
     /// The change as it may be shown and saved.
     pub fn seal(&self, masker: &Masker) -> Change {
         let mut change = self.change.clone();
@@ -67,6 +85,10 @@ impl Proposal {
         });
         change
     }
+}
+
+fn is_name_part(character: char) -> bool {
+    !matches!(character, '.' | '[')
 }
 
 pub(crate) fn hidden(value: &Value, masker: &Masker) -> Value {

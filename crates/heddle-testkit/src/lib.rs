@@ -26,3 +26,9 @@ pub fn tool(name: &str) -> PathBuf {
     };
     found.entry(name.to_owned()).or_insert_with(install).clone()
 }
+
+/// The Python interpreter itself: a version manager's shim would not work in a sandbox.
+pub fn python() -> PathBuf {
+    let ran = Ran::of(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]));
+    PathBuf::from(ran.ok().stdout.trim_end())
+}

@@ -5,7 +5,7 @@ mod stack;
 
 use std::collections::BTreeMap;
 
-pub use flux::FluxSettings;
+pub use flux::{FluxSettings, FluxSource, FluxVersion};
 use heddle_model::StackId;
 use heddle_source::{Diagnostic, Glob, LineIndex, Location, RepoPath, Tree, did_you_mean};
 use serde::Deserialize;

@@ -2,15 +2,16 @@ use std::collections::BTreeMap;
 
 use heddle_model::StackId;
 use heddle_source::Glob;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// What `heddle.toml` says of one stack.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct StackSettings {
     /// Stacks that go first although nothing is read from them.
     pub after: Vec<StackId>,
     /// More files that reach it, from the root of the repository.
+    #[serde(skip_serializing)]
     pub watch: Vec<Glob>,
     /// Variables that take another stack's output.
     pub inputs: BTreeMap<String, DeclaredInput>,
@@ -36,7 +37,7 @@ pub struct StackSettings {
     pub backend: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DeclaredInput {
     pub from: StackId,
@@ -44,7 +45,7 @@ pub struct DeclaredInput {
 }
 
 /// How an engine is started.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Launch {
     pub env: BTreeMap<String, String>,
@@ -77,6 +78,21 @@ impl StackSettings {
         replace(&mut self.workspaces, &other.workspaces);
         replace(&mut self.var_files, &other.var_files);
         replace(&mut self.backend_files, &other.backend_files);
+    }
+
+    /// The keys that are set, as text that stays the same when a later heddle has more keys.
+    pub fn canonical(&self) -> String {
+        fn prune(json: &mut serde_json::Value) -> bool {
+            if let Some(fields) = json.as_object_mut() {
+                fields.retain(|_, field| prune(field));
+                return !fields.is_empty();
+            }
+            !json.is_null() && json.as_array().is_none_or(|items| !items.is_empty())
+        }
+        let mut json = serde_json::json!(self);
+        prune(&mut json);
+        json.sort_all_objects();
+        json.to_string()
     }
 
     pub fn for_plan(&self) -> Launch {

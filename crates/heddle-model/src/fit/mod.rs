@@ -11,9 +11,9 @@ use pattern::{Side, mismatches};
 use crate::proposal::hidden;
 use crate::{Action, AttributePath, Change, Code, Masker, Proposal, Step, Value};
 
-/// How `fresh` differs from the code that was approved.
-pub fn code_differences(approved: &Code, fresh: &Code) -> Vec<String> {
-    let mut found = file_differences(&approved.files, &fresh.files);
+/// How `fresh` differs from the approved code in its modules, providers and state.
+pub fn setup_differences(approved: &Code, fresh: &Code) -> Vec<String> {
+    let mut found = Vec::new();
     for (name, ..) in differing(&approved.modules, &fresh.modules) {
         found.push(format!("the downloaded module {name} is not the one that was planned"));
     }
@@ -57,6 +57,8 @@ pub struct Comparison<'a> {
     pub steady: &'a BTreeMap<String, Value>,
     /// Stacks that come first in the same change set have made changes.
     pub follows_changes: bool,
+    /// `ADDRESS.ATTRIBUTE` for each value that may be anything.
+    pub volatile: &'a [String],
     pub masker: &'a Masker,
 }
 
@@ -82,6 +84,24 @@ impl Comparison<'_> {
         }
         found.extend(absent.into_iter().filter_map(|change| self.left_undone(change)));
         found
+    }
+
+    /// Whether every object that the new plan would change is already as approved. That is how
+    /// a stack whose values change on every plan looks once it has been applied.
+    pub fn is_spent(&self) -> bool {
+        let approved: BTreeMap<_, _> =
+            self.approved.iter().map(|change| (change.address.as_str(), change)).collect();
+        self.fresh.iter().filter(|fresh| fresh.change.action != Action::Read).all(|fresh| {
+            let change = approved.get(self.masker.address(&fresh.change.address).as_str());
+            change.is_some_and(|change| {
+                let [before, after] = [Side::Before, Side::After]
+                    .map(|side| pattern::of(change, side, &fresh.before));
+                matches!(fresh.change.action, Action::Update | Action::Replace)
+                    && !fresh.tainted
+                    && !mismatches(&before, &fresh.before).is_empty()
+                    && mismatches(&after, &fresh.before).is_empty()
+            })
+        })
     }
 
     /// Several approved changes share an address if objects are deposed or keys are secret.
@@ -137,7 +157,11 @@ impl Comparison<'_> {
         let seen = location::relocated(&pattern::of(approved, Side::Before, before), before);
         let before = &location::relocated(before, &seen);
         let result = pattern::of(approved, Side::After, before);
+        let volatile = fresh.paths_among(self.volatile);
         let is_excused = |path: &AttributePath| {
+            if volatile.iter().any(|volatile| path.steps().starts_with(volatile.steps())) {
+                return true;
+            }
             let (now, planned) = (before.at(path), result.at(path));
             let no_value_planned = planned.is_null() || planned.has_unknown();
             if no_value_planned && is_timestamp(now) && is_timestamp(seen.at(path)) {

@@ -71,6 +71,11 @@ impl Secrets {
         });
     }
 
+    pub fn add_all(&self, other: &Self) {
+        let values = other.known().values.clone();
+        values.iter().for_each(|secret| self.add_text(secret));
+    }
+
     /// A masker for the secrets known by now.
     pub fn masker(&self) -> Arc<Masker> {
         let Known { values, masker } = &mut *self.known();

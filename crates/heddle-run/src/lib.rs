@@ -1,0 +1,20 @@
+//! The stack graph, selection, scheduling, plan and apply. Names no kind of stack.
+
+mod apply;
+mod checkout;
+mod code;
+mod destroy;
+mod inspect;
+mod inventory;
+mod order;
+mod plan;
+mod runner;
+mod schedule;
+mod select;
+mod workspace;
+
+pub use checkout::Checkout;
+pub use runner::{Event, Runner};
+pub use schedule::default_jobs;
+pub use select::{Request, Selection};
+pub use workspace::Workspace;

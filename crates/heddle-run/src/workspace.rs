@@ -1,0 +1,140 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use heddle_engines::config::Config;
+use heddle_engines::{Context, Engine, Side};
+use heddle_model::{Kind, StackId};
+use heddle_source::{BaseTree, Diagnostic, Tree};
+
+use crate::Checkout;
+use crate::inventory::{Inventory, Node};
+
+/// The stacks of a checkout and, once compared with a base, what they were there.
+pub struct Workspace {
+    pub checkout: Checkout,
+    pub context: Arc<Context>,
+    engines: Vec<Arc<dyn Engine>>,
+    /// After a comparison this also holds the removed stacks.
+    pub(crate) head: Inventory,
+    pub(crate) base: Option<Base>,
+}
+
+pub(crate) struct Base {
+    pub tree: Arc<BaseTree>,
+    pub inventory: Inventory,
+    /// The id that each stack had at the base.
+    former_ids: BTreeMap<StackId, StackId>,
+}
+
+impl Workspace {
+    pub fn open(
+        checkout: Checkout,
+        context: Arc<Context>,
+        engines: Vec<Arc<dyn Engine>>,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let tree: Arc<dyn Tree> = checkout.tree.clone();
+        let config = Arc::new(Config::load(&*tree).map_err(|error| vec![error])?);
+        let head = Inventory::discover(&engines, Side { tree, config });
+        Ok(Self { checkout, context, engines, head, base: None })
+    }
+
+    /// Problems that belong to no one stack.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.head.diagnostics
+    }
+
+    /// Mistakes in `heddle.toml`. Nothing may run with these: a setting that misses its stack
+    /// could send it to the wrong account.
+    pub fn misdeclared(&self) -> Vec<Diagnostic> {
+        let config = &self.head.side.config;
+        let unused = config.sections.iter().filter(|section| {
+            let mut stacks = self.head.nodes.values().map(|node| &node.stack);
+            !self.head.nodes.contains_key(section.name.as_str())
+                && !stacks.any(|stack| section.applies_to(&stack.id, &stack.path))
+        });
+        let unused = unused.map(|section| {
+            Diagnostic::error(format!("no stack matches `{}`", section.name.as_str()))
+                .at(section.location.clone())
+                .help(self.head.suggest(section.name.as_str()))
+        });
+        self.head.misdeclared.iter().cloned().chain(unused).collect()
+    }
+
+    pub(crate) fn applied_elsewhere(&self, kind: Kind) -> Option<&'static str> {
+        self.engines.iter().find(|engine| engine.kind() == kind)?.applied_elsewhere()
+    }
+
+    pub(crate) fn node(&self, id: &StackId) -> &Node {
+        &self.head.nodes[id]
+    }
+
+    /// The same stack at the base.
+    pub(crate) fn former(&self, id: &StackId) -> Option<&Node> {
+        let base = self.base.as_ref()?;
+        base.inventory.nodes.get(base.former_ids.get(id)?)
+    }
+
+    /// The tree that holds a stack's code.
+    pub(crate) fn tree_of(&self, node: &Node) -> &dyn Tree {
+        match &self.base {
+            Some(base) if node.removed => &*base.tree,
+            _ => &*self.head.side.tree,
+        }
+    }
+
+    /// Finds the stacks at the base, and pairs them with those here: by state, then by id.
+    pub fn compare_with(&mut self, base: Option<&str>) -> Result<(), Diagnostic> {
+        if self.base.is_some() {
+            return Ok(());
+        }
+        let tree = Arc::new(self.checkout.base(base)?);
+        // If the change repairs heddle.toml, every stack that it names counts as changed.
+        let config = Arc::new(Config::load(&*tree).unwrap_or_default());
+        let inventory = Inventory::discover(&self.engines, Side { tree: tree.clone(), config });
+
+        let by_state: BTreeMap<_, _> = (self.head.nodes.values())
+            .filter_map(|node| Some((node.stack.state.clone()?, node.stack.id.clone())))
+            .collect();
+        let mut former_ids = BTreeMap::new();
+        let mut unpaired = Vec::new();
+        for (id, node) in &inventory.nodes {
+            let same_id = self.head.nodes.get(id).filter(|it| it.stack.state == node.stack.state);
+            let same_state = node.stack.state.as_ref().and_then(|state| by_state.get(state));
+            match same_id.map(|_| id).or(same_state) {
+                Some(current) if current == id || !former_ids.contains_key(current) => {
+                    former_ids.insert(current.clone(), id.clone());
+                }
+                Some(_) => {}
+                None => unpaired.push(node),
+            }
+        }
+        for node in unpaired {
+            let id = &node.stack.id;
+            if !self.head.side.config.excludes(&node.stack.path) {
+                let removed = || Node { removed: true, ..node.clone() };
+                self.head.nodes.entry(id.clone()).or_insert_with(removed);
+                former_ids.entry(id.clone()).or_insert_with(|| id.clone());
+            }
+        }
+        self.base = Some(Base { tree, inventory, former_ids });
+        Ok(())
+    }
+
+    /// What the user should know of a stack's past.
+    pub(crate) fn history(&self, node: &Node) -> Vec<String> {
+        let (now, mut notes) = (&node.stack, Vec::new());
+        let Some(then) = self.former(&now.id).map(|former| &former.stack) else { return notes };
+        if then.id != now.id {
+            notes.push(format!("It was {}, and keeps that state.", then.id));
+        }
+        if let (Some(old), Some(new)) = (&then.state, &now.state)
+            && old != new
+        {
+            notes.push(format!(
+                "Its state was {old} and is now {new}. heddle moves no state: whatever is only \
+                 in the old one is left unmanaged."
+            ));
+        }
+        notes
+    }
+}

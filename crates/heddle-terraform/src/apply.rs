@@ -1,0 +1,194 @@
+//! The real plan and its apply, in the real directory, where local and errored state belong.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use heddle_engines::{Failure, Job, Plan, Prepared, Progress};
+use heddle_source::Diagnostic;
+
+use crate::cli::{DATA_DIR, WORKSPACE};
+use crate::modules::Modules;
+use crate::session::{BACKEND_RECORD, Session, lacks_workspace, mentions};
+use crate::state::State;
+use crate::{LOCK_FILE, Terraform, failure};
+
+const ERRORED_STATE: &str = "errored.tfstate";
+
+pub struct RealPlan<'a> {
+    session: Session<'a>,
+    plan: Plan,
+    file: PathBuf,
+    repeat_variables: bool,
+    _loan: Option<Loan>,
+}
+
+/// The use of a root's directory, for one stack at a time. What `init` changes in it is put
+/// back, so the user's own backend and workspace stay selected.
+struct Loan {
+    saved: Vec<(PathBuf, Option<Vec<u8>>)>,
+    made: Option<PathBuf>,
+    _lock: File,
+}
+
+impl Loan {
+    fn lock(directory: &Path) -> std::io::Result<File> {
+        let lock: File = fs_err::File::open(directory)?.into();
+        lock.lock()?;
+        Ok(lock)
+    }
+
+    fn new(session: &Session, lock: File) -> Self {
+        let data = session.data_directory();
+        let files = [
+            session.cli.directory.join(LOCK_FILE),
+            data.join(BACKEND_RECORD),
+            data.join("environment"),
+        ];
+        let saved = files.map(|file| (file.clone(), std::fs::read(file).ok())).into();
+        let is_private = session.cli.env.contains_key(DATA_DIR);
+        Self { saved, made: (!is_private && !data.exists()).then_some(data), _lock: lock }
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        for (file, content) in &self.saved {
+            let _ = match content {
+                _ if std::fs::read(file).ok() == *content => Ok(()),
+                Some(content) => std::fs::write(file, content),
+                None => std::fs::remove_file(file),
+            };
+        }
+        let _ = self.made.as_ref().map(std::fs::remove_dir_all);
+    }
+}
+
+impl<'a> RealPlan<'a> {
+    pub fn new(engine: &'a Terraform, job: &'a Job) -> Result<Self, Failure> {
+        let (mut session, loan) = if job.removed {
+            (Self::from_base(engine, job)?, None)
+        } else {
+            let lock =
+                Loan::lock(&job.stack.path.under(&engine.context.checkout)).map_err(failure)?;
+            let session = Session::in_checkout(engine, job)?;
+            let loan = Loan::new(&session, lock);
+            (session, Some(loan))
+        };
+        match session.init() {
+            Err(errors) if lacks_workspace(&errors) => create_workspace(&mut session)?,
+            other => other?,
+        }
+        let modules = Modules::load(&session)?;
+        let file = session.plan(true)?;
+        session.learn_secrets(&file.prior.reads());
+        session.learn_secrets(&file.stored.reads());
+        if !file.succeeded() {
+            return Err(session.errors("plan", &file.finished));
+        }
+        let plan = session.interpret(&file, &modules)?;
+        // The fit rule shows values while this session lives.
+        engine.context.secrets.add_all(&session.secrets);
+        let repeat_variables = modules.root().is_some_and(|root| {
+            root.definitions("var.")
+                .any(|(_, variable)| variable.source("ephemeral") == Some("true"))
+                || (root.definition("terraform").into_iter().flat_map(|it| it.0))
+                    .any(|(_, block)| block.body.has_blocks("encryption"))
+        });
+        Ok(Self { session, plan, file: file.path, repeat_variables, _loan: loan })
+    }
+
+    /// A removed stack's code is only in the copy, but a local state stays where it is.
+    fn from_base(engine: &'a Terraform, job: &'a Job) -> Result<Session<'a>, Failure> {
+        let mut session = Session::in_copy(engine, job, job.settings.for_apply())?;
+        if let Some(file) = session.local_state() {
+            session.use_state_file(&file)?;
+        }
+        crate::link::Routes::guess(&session)?;
+        Ok(session)
+    }
+
+    /// The engine records what a stack read even when it did not apply all that follows from
+    /// it. Without the record, the next plan does not take the stack for up to date.
+    fn forget_reads(&self, state: &State) -> Result<(), Failure> {
+        let (session, cli) = (&self.session, &self.session.cli);
+        let addresses: Vec<_> = state.remote_states().map(|object| &object.address).collect();
+        if addresses.is_empty() {
+            return Ok(());
+        }
+        let backup = format!("-backup={}", session.scratch.private("backup").display());
+        let mut command = cli.with_variables(&["state", "rm", &backup, "-lock-timeout=30s"])?;
+        session.succeeded("state rm", cli.run_regardless(command.args(addresses))?).map(drop)
+    }
+
+    /// The copy is about to go, and a state that could not be stored must not go with it.
+    fn rescue_errored_state(&self) -> std::io::Result<()> {
+        let (from, to) =
+            (self.session.cli.directory.join(ERRORED_STATE), self.session.real_directory());
+        if self.session.job.removed && from.exists() {
+            fs_err::create_dir_all(&to)?;
+            fs_err::copy(from, to.join(ERRORED_STATE))?;
+        }
+        Ok(())
+    }
+}
+
+fn create_workspace(session: &mut Session) -> Result<(), Failure> {
+    let name =
+        session.cli.env.insert(WORKSPACE.to_owned(), "default".to_owned()).unwrap_or_default();
+    session.init_again()?;
+    session.cli.env.insert(WORKSPACE.to_owned(), name.clone());
+    let finished = session
+        .cli
+        .run(session.cli.with_variables(&["workspace", "new", "-no-color"])?.arg(name))?;
+    session.succeeded("workspace new", finished)?;
+    session.init_again()
+}
+
+impl Prepared for RealPlan<'_> {
+    fn plan(&mut self) -> &mut Plan {
+        &mut self.plan
+    }
+
+    fn apply(self: Box<Self>) -> Result<(), Failure> {
+        let (session, progress) = (&self.session, self.session.job.progress);
+        session.say("applying");
+        // Only the address and the verb: the rest of a line may hold a secret not yet known.
+        let watch = |line: &str| {
+            if let Some(step) =
+                regex!(r"^(\S+): (Creating|Modifying|Destroying|Importing)\.\.\.").captures(line)
+            {
+                progress(Progress::Doing(&format!("{} {}", step[2].to_lowercase(), &step[1])));
+            }
+        };
+        let finished = session.cli.apply(&self.file, self.repeat_variables, &watch)?;
+        let rescued = self.rescue_errored_state().map_err(failure);
+        let state = session.state_now(true);
+        if state.is_ok() {
+            let log = finished.stdout.split("\nOutputs:\n").next().unwrap_or_default();
+            progress(Progress::Log(&session.portable(log)));
+        }
+        let is_complete = finished.succeeded() && !session.cli.arguments.is_partial();
+        let recorded =
+            if is_complete { Ok(()) } else { state.and_then(|it| self.forget_reads(&it)) };
+
+        let mut errors = session.succeeded("apply", finished).err().unwrap_or_default();
+        let has_failed = !errors.is_empty();
+        if session.engine.context.processes.is_interrupted()
+            && !mentions(&errors, &[ERRORED_STATE, "lock"])
+        {
+            errors.clear();
+        }
+        errors.extend(rescued.err().into_iter().flatten());
+        if let Err(causes) = recorded {
+            let id = &session.job.stack.id;
+            errors.push(
+                Diagnostic::error(
+                    "heddle could not note in the state that the apply is incomplete",
+                )
+                .detail(causes.first().map(|cause| cause.summary.clone()).unwrap_or_default())
+                .help(format!("A plan may take it for up to date. Name it: `heddle plan {id}`.")),
+            );
+        }
+        if has_failed || !errors.is_empty() { Err(errors) } else { Ok(()) }
+    }
+}

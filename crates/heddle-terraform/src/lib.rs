@@ -1,0 +1,103 @@
+//! The engine for Terraform and OpenTofu roots.
+
+/// A pattern, compiled once.
+macro_rules! regex {
+    ($pattern:literal) => {{
+        static COMPILED: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"));
+        &*COMPILED
+    }};
+}
+
+mod apply;
+mod check;
+mod cli;
+mod copy;
+mod flow;
+mod link;
+mod modules;
+mod plan_file;
+mod plan_json;
+mod preview;
+mod probe;
+mod session;
+mod state;
+
+use std::sync::Arc;
+
+use heddle_engines::{
+    Context, Deployed, Discovery, Engine, Failure, Job, Outcome, Outputs, Prepared, Preview, Side,
+};
+use heddle_model::Kind;
+use heddle_roots::Finder;
+use heddle_source::{Diagnostic, RepoPath};
+use session::Session;
+
+const LOCK_FILE: &str = ".terraform.lock.hcl";
+const DATA_DIRECTORY: &str = ".terraform";
+
+pub struct Terraform {
+    context: Arc<Context>,
+    finder: Finder,
+    programs: cli::Programs,
+    probes: probe::Cache,
+}
+
+impl Terraform {
+    pub fn new(context: Arc<Context>) -> Self {
+        let finder = Finder::new(context.clone());
+        Self { context, finder, programs: Default::default(), probes: Default::default() }
+    }
+}
+
+impl Engine for Terraform {
+    fn kind(&self) -> Kind {
+        Kind::Terraform
+    }
+
+    fn discover(&self, side: &Side) -> Discovery {
+        self.finder.discover(side)
+    }
+
+    fn check(&self, job: &Job) -> Vec<Diagnostic> {
+        check::check(self, job).unwrap_or_else(|errors| errors)
+    }
+
+    fn preview(&self, job: &Job) -> Preview {
+        match Session::in_copy(self, job, job.settings.for_plan()) {
+            Ok(session) => preview::preview(session),
+            Err(errors) => Outcome::Failed(errors).into(),
+        }
+    }
+
+    fn outputs(&self, job: &Job) -> Result<Outputs, Failure> {
+        let mut session = Session::in_copy(self, job, job.settings.for_plan())?;
+        let state = session.state()?;
+        session.applied_outputs(&state)
+    }
+
+    fn deployed(&self, job: &Job) -> Result<Deployed, Failure> {
+        let mut session = Session::in_copy(self, job, job.settings.for_plan())?;
+        let state = session.state()?;
+        Ok(Deployed {
+            exists: state.managed().next().is_some() || !state.outputs.is_empty(),
+            states_read: session.addresses(&state.reads()),
+        })
+    }
+
+    /// The lock file's content shows in the provider versions, and `init` may rewrite it.
+    fn is_code(&self, file: &RepoPath) -> bool {
+        let name = file.file_name();
+        name != LOCK_FILE
+            && !name.contains(".tfstate")
+            && !file.as_str().split('/').any(|part| part == DATA_DIRECTORY)
+    }
+
+    fn prepare<'a>(&'a self, job: &'a Job) -> Result<Box<dyn Prepared + 'a>, Failure> {
+        Ok(Box::new(apply::RealPlan::new(self, job)?))
+    }
+}
+
+fn failure(error: impl Into<Diagnostic>) -> Failure {
+    vec![error.into()]
+}

@@ -1,0 +1,218 @@
+//! The code of a root and of each module that it calls, downloaded ones included.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use heddle_engines::Failure;
+use heddle_hcl::hcl_edit::Span;
+use heddle_hcl::hcl_edit::structure::{Attribute, Block, Body};
+use heddle_source::{LineIndex, Location};
+use serde_json::Value as Json;
+
+use crate::session::Session;
+use crate::state::{BlockName, items, text};
+use crate::{failure, link};
+
+/// Past this, a module calls itself.
+const MAX_DEPTH: usize = 64;
+
+pub struct Modules {
+    /// By the calls that lead to each, as in `network.subnets`. The root's key is empty.
+    pub all: BTreeMap<String, Arc<Module>>,
+}
+
+pub struct Module {
+    pub directory: PathBuf,
+    pub is_downloaded: bool,
+    /// Override files come last.
+    pub files: Vec<File>,
+    /// Where each block is in `files`, by the name that expressions use: `var.x`, `data.a.b`.
+    index: BTreeMap<String, Vec<(usize, usize)>>,
+}
+
+pub struct File {
+    pub name: String,
+    pub original: String,
+    /// The text that `body` was parsed from; for a JSON file, its native equivalent.
+    pub native: String,
+    pub body: Body,
+    place: Location,
+    lines: LineIndex,
+}
+
+/// A block, followed by those that override it.
+pub struct Definition<'a>(pub Vec<(&'a File, &'a Block)>);
+
+impl File {
+    pub fn is_json(&self) -> bool {
+        self.name.ends_with(".json")
+    }
+
+    pub fn source(&self, part: &impl Span) -> &str {
+        part.span().and_then(|span| self.native.get(span)).unwrap_or("null")
+    }
+}
+
+impl<'a> Definition<'a> {
+    pub fn attribute(&self, name: &str) -> Option<(&'a File, &'a Attribute)> {
+        self.0.iter().rev().find_map(|(file, block)| Some((*file, block.body.get_attribute(name)?)))
+    }
+
+    /// The text of an attribute's expression.
+    pub fn source(&self, name: &str) -> Option<&'a str> {
+        self.attribute(name).map(|(file, attribute)| file.source(&attribute.value))
+    }
+
+    pub fn is_repeated(&self) -> bool {
+        self.attribute("count").or(self.attribute("for_each")).is_some()
+    }
+
+    pub fn location(&self) -> Location {
+        let (file, block) = self.0[0];
+        Location {
+            line: file.lines.line(block.span().map_or(0, |span| span.start)),
+            ..file.place.clone()
+        }
+    }
+}
+
+impl Module {
+    fn read(session: &Session, directory: &Path) -> Result<Self, Failure> {
+        let entries = fs_err::read_dir(directory).map_err(failure)?.flatten();
+        let entries = entries.filter(|entry| entry.path().is_file());
+        let mut names: Vec<_> =
+            entries.filter_map(|it| it.file_name().into_string().ok()).collect();
+        names.retain(|name| !link::is_generated(name));
+        names.sort();
+        let (mut files, mut index) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        for name in
+            heddle_hcl::config_files(names.iter().map(String::as_str), !session.cli.is_terraform())
+        {
+            let path = directory.join(name);
+            let place = session.locate(&path.to_string_lossy(), 0);
+            let original = fs_err::read_to_string(&path).map_err(failure)?;
+            let original = original.trim_start_matches('\u{feff}').to_owned();
+            let native = match name.ends_with(".json") {
+                true => heddle_hcl::json_to_native(&place.file, &original).map_err(failure)?,
+                false => original.clone(),
+            };
+            let body = heddle_hcl::parse(&place.file, &native).map_err(failure)?;
+            for (position, structure) in body.iter().enumerate() {
+                if let Some(block) = structure.as_block() {
+                    index.entry(reference(block)).or_default().push((files.len(), position));
+                }
+            }
+            let lines = LineIndex::new(&native);
+            files.push(File { name: name.to_owned(), original, native, body, place, lines });
+        }
+        let data_directory = session.data_directory();
+        let is_downloaded =
+            directory.starts_with(data_directory.canonicalize().unwrap_or(data_directory));
+        Ok(Self { directory: directory.to_owned(), is_downloaded, files, index })
+    }
+
+    fn blocks(&self, places: &[(usize, usize)]) -> Definition<'_> {
+        let block = |&(file, position): &(usize, usize)| {
+            let file = &self.files[file];
+            Some((file, file.body.get(position)?.as_block()?))
+        };
+        Definition(places.iter().filter_map(block).collect())
+    }
+
+    pub fn definition(&self, name: &str) -> Option<Definition<'_>> {
+        self.index.get(name).map(|places| self.blocks(places))
+    }
+
+    /// The definitions whose names start with `prefix`, each with the rest of its name.
+    pub fn definitions<'a>(
+        &'a self,
+        prefix: &'a str,
+    ) -> impl Iterator<Item = (&'a str, Definition<'a>)> {
+        (self.index.iter()).filter_map(move |(name, places)| {
+            Some((name.strip_prefix(prefix)?, self.blocks(places)))
+        })
+    }
+}
+
+fn reference(block: &Block) -> String {
+    let kind = match block.ident.as_str() {
+        "resource" => None,
+        "variable" => Some("var"),
+        other => Some(other),
+    };
+    kind.into_iter()
+        .chain(block.labels.iter().map(|label| label.as_str()))
+        .collect::<Vec<_>>()
+        .join(".")
+}
+
+pub fn child_key(parent: &str, call: &str) -> String {
+    if parent.is_empty() { call.to_owned() } else { format!("{parent}.{call}") }
+}
+
+impl Modules {
+    /// Before `init`, only local modules are found.
+    pub fn load(session: &Session) -> Result<Self, Failure> {
+        let manifest = std::fs::read(session.data_directory().join("modules/modules.json"));
+        let manifest: Json =
+            serde_json::from_slice(&manifest.unwrap_or_default()).unwrap_or_default();
+        let installed: BTreeMap<_, _> = items(&manifest["Modules"])
+            .iter()
+            .map(|it| (text(&it["Key"]), text(&it["Dir"])))
+            .collect();
+        let (mut all, mut by_directory) =
+            (BTreeMap::new(), BTreeMap::<PathBuf, Arc<Module>>::new());
+        let mut pending = vec![(String::new(), session.cli.directory.clone())];
+        while let Some((key, directory)) = pending.pop() {
+            let Ok(directory) = directory.canonicalize() else { continue };
+            if !by_directory.contains_key(&directory) {
+                by_directory
+                    .insert(directory.clone(), Arc::new(Module::read(session, &directory)?));
+            }
+            let module = by_directory[&directory].clone();
+            for (call, definition) in module.definitions("module.") {
+                let child = child_key(&key, call);
+                let source = definition.attribute("source").and_then(|(_, it)| it.value.as_str());
+                let local =
+                    source.filter(|source| source.starts_with('.')).map(|it| directory.join(it));
+                let place =
+                    installed.get(&*child).map(|it| session.cli.directory.join(it)).or(local);
+                if child.matches('.').count() < MAX_DEPTH {
+                    pending.extend(place.map(|place| (child, place)));
+                }
+            }
+            all.insert(key, module);
+        }
+        Ok(Self { all })
+    }
+
+    /// Each directory once.
+    pub fn distinct(&self) -> impl Iterator<Item = &Module> {
+        let by_directory: BTreeMap<_, _> =
+            self.all.values().map(|it| (&it.directory, &**it)).collect();
+        by_directory.into_values()
+    }
+
+    pub fn root(&self) -> Option<&Module> {
+        self.all.get("").map(|root| &**root)
+    }
+
+    /// Where a block is written; for one in a downloaded module, where that module is called.
+    pub fn location(&self, block: &BlockName) -> Option<Location> {
+        let module = self.all.get(&block.module)?;
+        if !module.is_downloaded {
+            return Some(module.definition(&block.name)?.location());
+        }
+        let (parent, call) = block.module.rsplit_once('.').unwrap_or(("", &block.module));
+        self.location(&BlockName { module: parent.to_owned(), name: format!("module.{call}") })
+    }
+
+    pub fn mention(&self, pattern: &regex::Regex) -> bool {
+        self.distinct().flat_map(|module| &module.files).any(|file| pattern.is_match(&file.native))
+    }
+
+    pub fn use_the_clock(&self) -> bool {
+        self.mention(regex!(r"\b(timestamp|plantimestamp|uuid|bcrypt)\s*\("))
+    }
+}

@@ -1,0 +1,157 @@
+//! Runs one plan and reads what it found.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use heddle_engines::{Failure, Finished, Plan};
+use heddle_model::fit::CHECKOUT;
+use heddle_model::{Code, Value, sha256};
+use heddle_source::Diagnostic;
+use serde_json::Value as Json;
+
+use crate::modules::Modules;
+use crate::session::Session;
+use crate::state::{State, items};
+use crate::{LOCK_FILE, failure, flow, plan_json};
+
+const FOUND_CHANGES: i32 = 2;
+
+pub struct PlanFile {
+    pub path: PathBuf,
+    pub finished: Finished,
+    /// The state as the plan refreshed it, with what it read. A failed plan has one too.
+    pub prior: State,
+    /// The state as it was stored.
+    pub stored: State,
+    shown: Option<Json>,
+}
+
+impl PlanFile {
+    pub fn succeeded(&self) -> bool {
+        matches!(self.finished.code, Some(0 | FOUND_CHANGES))
+    }
+}
+
+/// Reading the states from the plan's own archive spares a `show`, which starts every provider.
+fn archived_state(plan: &Path, name: &str) -> Option<State> {
+    let mut archive = zip::ZipArchive::new(std::fs::File::open(plan).ok()?).ok()?;
+    let mut bytes = Vec::new();
+    archive.by_name(name).ok()?.read_to_end(&mut bytes).ok()?;
+    State::parse(&bytes)
+}
+
+impl Session<'_> {
+    pub fn plan(&mut self, lock: bool) -> Result<PlanFile, Failure> {
+        let path = self.scratch.private("plan");
+        let _ = std::fs::remove_file(&path);
+        self.say("planning");
+        let finished = self.cli.plan(&path, self.job.destroy, lock)?;
+        if !self.is_initialised
+            && !matches!(finished.code, Some(0 | FOUND_CHANGES))
+            && !path.exists()
+        {
+            // `init` seemed needless, but the state may hold objects of a provider.
+            self.init_again()?;
+            return self.plan(lock);
+        }
+        let archived = archived_state(&path, "tfstate");
+        let needs_show =
+            finished.code == Some(FOUND_CHANGES) || archived.is_none() && path.exists();
+        let shown = match needs_show.then(|| self.show(&path)) {
+            Some(Err(errors)) if matches!(finished.code, Some(0 | FOUND_CHANGES)) => {
+                return Err(errors);
+            }
+            shown => shown.and_then(Result::ok),
+        };
+        let printed = || Some(State::from_shown(&shown.as_ref()?["prior_state"]["values"]));
+        let prior = archived.or_else(printed).unwrap_or_default();
+        let stored = archived_state(&path, "tfstate-prev").unwrap_or_default();
+        prior.record_secrets(&self.secrets);
+        stored.record_secrets(&self.secrets);
+        Ok(PlanFile { path, finished, prior, stored, shown })
+    }
+
+    fn show(&self, plan: &Path) -> Result<Json, Failure> {
+        let printed = self.succeeded("show", self.cli.show(plan)?)?;
+        serde_json::from_str(&printed.stdout).map_err(|error| {
+            failure(
+                Diagnostic::error("the engine's plan is not the JSON that heddle expects")
+                    .detail(format!("{error}."))
+                    .help("A wrapper must print nothing of its own to standard output."),
+            )
+        })
+    }
+
+    /// The plan of a run that succeeded, with derived secrets marked and paths made portable.
+    pub fn interpret(&self, file: &PlanFile, modules: &Modules) -> Result<Plan, Failure> {
+        let mut shown = match &file.shown {
+            Some(json) => plan_json::read(json, &file.stored, &self.secrets).map_err(failure)?,
+            None => plan_json::Shown::default(),
+        };
+        if file.finished.code != Some(FOUND_CHANGES) {
+            shown.outputs = file.prior.outputs.clone();
+            let objects = file.prior.managed().map(|it| (it.address.clone(), it.value.clone()));
+            shown.steady = objects.collect();
+        } else if !self.job.options.targets.is_empty() && !self.job.destroy {
+            // A targeted plan says nothing of the outputs that it does not reach.
+            let named = |name: &String| {
+                file.shown.as_ref().is_some_and(|json| json["output_changes"].get(name).is_some())
+            };
+            let rest = file.stored.outputs.clone().into_iter().filter(|(name, _)| !named(name));
+            shown.outputs.extend(rest);
+        }
+        let invocations =
+            file.shown.as_ref().map_or(0, |it| items(&it["action_invocations"]).len());
+        if file.finished.code == Some(FOUND_CHANGES) && shown.changes.is_empty() || invocations > 0
+        {
+            return Err(failure(
+                Diagnostic::error("the plan does something that heddle cannot show")
+                    .detail("It invokes an action, or has changes to no resource or output.")
+                    .help("Apply this stack by hand."),
+            ));
+        }
+        flow::hide_derived(modules, &file.prior, &self.job.variables, &mut shown, &self.secrets);
+
+        let checkout = self.engine.context.checkout.to_string_lossy();
+        let portable = |value: &mut Value| {
+            self.scratch.to_real(value);
+            crate::copy::replace_path(value, &checkout, CHECKOUT);
+        };
+        shown.steady.values_mut().for_each(portable);
+        shown.outputs.values_mut().for_each(|output| self.scratch.to_real(&mut output.value));
+        let changes = shown.changes.into_iter().map(|(block, mut proposal)| {
+            portable(&mut proposal.before);
+            portable(&mut proposal.after);
+            proposal.change.causes.extend(modules.location(&block));
+            proposal
+        });
+        Ok(Plan {
+            changes: changes.collect(),
+            steady: shown.steady,
+            outputs: shown.outputs,
+            never_settles: modules.use_the_clock(),
+            code: Some(self.code(modules)),
+        })
+    }
+
+    fn code(&self, modules: &Modules) -> Code {
+        let lock = std::fs::read_to_string(self.cli.directory.join(LOCK_FILE)).unwrap_or_default();
+        let downloaded = modules.all.iter().filter(|(_, module)| module.is_downloaded);
+        let digests = downloaded.map(|(key, module)| {
+            let texts = module.files.iter().flat_map(|file| [&*file.name, &file.original]);
+            (key.clone(), sha256(texts.collect::<Vec<_>>().join("\0").as_bytes()))
+        });
+        Code {
+            files: Default::default(),
+            modules: digests.collect(),
+            providers: crate::cli::locked_providers(&lock),
+            state: self
+                .job
+                .stack
+                .state
+                .clone()
+                .or_else(|| self.recorded_address())
+                .unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,26 @@
+use crate::exit::{Exit, Outcome};
+use crate::options::{Running, Stacks};
+use crate::{setup, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    stacks: Stacks,
+    #[command(flatten)]
+    running: Running,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let mut workspace = setup::workspace(&args.running)?;
+    let selection = workspace.select(&args.stacks.changed_by_default())?;
+    let problems = setup::run(&workspace, &args.running, |runner| runner.check(&selection))?;
+    terminal::print(&heddle_report::text::diagnostics(&problems))?;
+    let errors = problems.iter().filter(|problem| problem.is_error()).count();
+    let count = |number, noun| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
+    terminal::say(&match (selection.ids().len(), errors) {
+        (0, 0) => "The change reaches no stack. `heddle check --all` checks every one.".to_owned(),
+        (stacks, 0) => format!("No errors in {}.", count(stacks, "stack")),
+        (stacks, _) => format!("{} in {}.", count(errors, "error"), count(stacks, "stack")),
+    });
+    Ok(if errors == 0 { Exit::Done } else { Exit::Failed })
+}

@@ -1,0 +1,50 @@
+//! One file for each command.
+
+mod apply;
+mod check;
+mod graph;
+mod list;
+mod outputs;
+mod plan;
+mod show;
+mod up;
+
+use crate::exit::Outcome;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List stacks, their reads, and why a change reaches them
+    List(list::Args),
+    /// Draw the stacks and their reads
+    Graph(graph::Args),
+    /// Run every check that needs no credentials
+    Check(check::Args),
+    /// Preview what a change does to each stack that it reaches
+    Plan(plan::Args),
+    /// Show saved change sets, joined into one
+    Show(show::Args),
+    /// Apply a saved change set, and nothing beyond it
+    Apply(apply::Args),
+    /// Plan, show, ask and apply
+    Up(up::Args),
+    /// Destroy stacks, readers first
+    Down(up::Args),
+    /// Print the applied outputs of stacks
+    Outputs(outputs::Args),
+}
+
+impl Command {
+    pub fn run(self) -> Outcome {
+        match self {
+            Self::List(args) => list::run(args),
+            Self::Graph(args) => graph::run(args),
+            Self::Check(args) => check::run(args),
+            Self::Plan(args) => plan::run(args),
+            Self::Show(args) => show::run(args),
+            Self::Apply(args) => apply::run(args),
+            Self::Up(args) => up::up(args),
+            Self::Down(args) => up::down(args),
+            Self::Outputs(args) => outputs::run(args),
+        }
+    }
+}

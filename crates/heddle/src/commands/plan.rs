@@ -1,0 +1,76 @@
+use std::path::PathBuf;
+
+use heddle_model::{ChangeSet, Status};
+use heddle_run::{Selection, Workspace};
+
+use crate::exit::{Error, Exit, Outcome};
+use crate::options::{Format, Passed, Running, Stacks};
+use crate::{setup, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    stacks: Stacks,
+    /// Leave out the stacks that read the named ones
+    #[arg(long, requires = "paths")]
+    only: bool,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Save the change set, for `heddle apply`
+    #[arg(short, long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Exit with 2 if there are changes
+    #[arg(long)]
+    detailed_exitcode: bool,
+    #[command(flatten)]
+    running: Running,
+    #[command(flatten)]
+    passed: Passed,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let (workspace, selection) = select(&args.stacks, args.only, &args.running)?;
+    let has_problems = setup::report_problems(&workspace);
+    let set = setup::run(&workspace, &args.running, |runner| {
+        runner.plan(&selection, &args.passed.options())
+    })?;
+    args.format.print(&set)?;
+    if let Some(file) = &args.out {
+        terminal::save(file, &set.to_json())?;
+    }
+    if args.format == Format::Text
+        && set.stacks.iter().any(|it| it.status == Status::Changed && it.code.is_some())
+    {
+        terminal::say(&match &args.out {
+            Some(file) => format!("To apply exactly this, run `heddle apply {}`.", file.display()),
+            None => "To apply, save the plan with `--out FILE` for `heddle apply FILE`, or run `heddle up`.".into(),
+        });
+    }
+    Ok(match () {
+        () if has_problems || has_failed(&workspace, &set) => Exit::Failed,
+        () if args.detailed_exitcode
+            && set.stacks.iter().any(|it| it.status != Status::Unchanged) =>
+        {
+            Exit::Changes
+        }
+        () => Exit::Done,
+    })
+}
+
+/// The stacks to plan: those asked for and, unless `only`, their readers.
+pub fn select(
+    stacks: &Stacks,
+    only: bool,
+    running: &Running,
+) -> Result<(Workspace, Selection), Error> {
+    let (mut workspace, mut selection) = setup::select(running, &stacks.changed_by_default())?;
+    if !only {
+        selection = workspace.with_readers(selection);
+    }
+    workspace.ensure_base(&selection)?;
+    Ok((workspace, selection))
+}
+
+pub fn has_failed(workspace: &Workspace, set: &ChangeSet) -> bool {
+    set.has(Status::Failed) || workspace.context.processes.is_interrupted()
+}

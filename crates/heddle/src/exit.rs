@@ -1,0 +1,34 @@
+use heddle_source::Diagnostic;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Done = 0,
+    Failed = 1,
+    /// With `--detailed-exitcode` only.
+    Changes = 2,
+    /// Not approved, or not fitting.
+    Refused = 3,
+}
+
+/// What stops a command.
+pub struct Error(pub Vec<Diagnostic>);
+
+pub type Outcome = Result<Exit, Error>;
+
+impl From<Vec<Diagnostic>> for Error {
+    fn from(diagnostics: Vec<Diagnostic>) -> Self {
+        Self(diagnostics)
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(vec![diagnostic])
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Diagnostic::from(error).into()
+    }
+}

@@ -1,0 +1,38 @@
+//! The command line: arguments, settings, the terminal and exit codes.
+
+mod commands;
+mod exit;
+mod options;
+mod progress;
+mod setup;
+mod signals;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use exit::Exit;
+
+/// Shows what a git change does to all the infrastructure in a repository, and applies exactly
+/// that.
+#[derive(Parser)]
+#[command(name = "heddle", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    let exit = match Cli::try_parse() {
+        Ok(cli) => cli.command.run().unwrap_or_else(|error| {
+            terminal::report(&error.0);
+            Exit::Failed
+        }),
+        // clap's own status for a wrong call is 2, which here means that there are changes.
+        Err(error) => {
+            let _ = error.print();
+            if error.use_stderr() { Exit::Failed } else { Exit::Done }
+        }
+    };
+    ExitCode::from(exit as u8)
+}

@@ -1,0 +1,64 @@
+//! Data goes to standard output; progress, questions and problems to standard error.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::path::Path;
+
+use heddle_source::Diagnostic;
+
+/// Prints text that may hold styles, which only a terminal gets.
+pub fn print(text: &str) -> io::Result<()> {
+    written(anstream::stdout().lock(), text)
+}
+
+/// Prints text byte for byte.
+pub fn print_data(text: &str) -> io::Result<()> {
+    written(io::stdout().lock(), text)
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+fn written(mut out: impl Write, text: &str) -> io::Result<()> {
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        other => other,
+    }
+}
+
+pub fn say(line: &str) {
+    let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+pub fn report(diagnostics: &[Diagnostic]) {
+    let _ = write!(anstream::stderr(), "{}", heddle_report::text::diagnostics(diagnostics));
+}
+
+/// Text from a repository or an engine, with nothing in it that a terminal would act on.
+pub fn plain(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && character != '\t', "\u{fffd}")
+}
+
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+pub fn confirm(question: &str) -> io::Result<bool> {
+    write!(io::stderr(), "{question} Type yes to go on: ")?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(answer.trim().eq_ignore_ascii_case("yes"))
+}
+
+/// Replaces a file whole or not at all.
+pub fn save(file: &Path, text: &str) -> Result<(), Diagnostic> {
+    let write = || {
+        if file.exists() && !file.is_file() {
+            return std::fs::write(file, text);
+        }
+        let mut new =
+            tempfile::NamedTempFile::new_in(std::path::absolute(file)?.with_file_name(""))?;
+        new.write_all(text.as_bytes())?;
+        new.persist(file).map(drop).map_err(io::Error::from)
+    };
+    write().map_err(|error| {
+        Diagnostic::error(format!("cannot write {}: {}", file.display(), error.kind()))
+    })
+}

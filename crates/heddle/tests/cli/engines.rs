@@ -1,0 +1,161 @@
+//! The engine runs as it does by hand.
+
+use crate::support::*;
+
+const ECHO: &str = "variable \"a\" { default = \"\" }\nvariable \"b\" { default = \"\" }\nvariable \"c\" { default = \"\" }\n\
+    resource \"terraform_data\" \"x\" {}\noutput \"all\" { value = \"${var.a} ${var.b} ${var.c} ${terraform.workspace}\" }\n";
+
+/// Logs `NAME COMMAND` for each call, then runs the real engine.
+fn spy(repo: &heddle_testkit::Sandbox, name: &str) {
+    let real = heddle_testkit::tool(name);
+    let body =
+        format!("echo \"{name} ${{PWD##*/}} $*\" >> $HOME/calls; exec {} \"$@\"", real.display());
+    repo.write_script(&format!("../bin/{name}"), &body);
+}
+
+#[test]
+fn variables_arguments_ignored_files_and_the_workspace_work_as_by_hand() {
+    for binary in BOTH {
+        let mut repo = repository(&[binary]);
+        repo.write("app/main.tf", ECHO)
+            .write("app/.gitignore", "*.auto.tfvars\n")
+            .write("app/mine.auto.tfvars", "a = \"ignored\"\n")
+            .write("shared values/c.tfvars", "c = \"file\"\n")
+            .run(binary, &["-chdir=app", "workspace", "new", "dev"])
+            .ok();
+        repo.set("TF_VAR_b", "env").set("TF_CLI_ARGS", "-no-color");
+        for command in ["plan", "apply"] {
+            repo.set(
+                &format!("TF_CLI_ARGS_{command}"),
+                "-var-file '../shared values/c.tfvars' -parallelism=2",
+            );
+        }
+        repo.deploy();
+        assert_eq!(repo.output("app", "all"), "ignored env file dev");
+        repo.run(binary, &["-chdir=app", "plan", "-detailed-exitcode"]).ok();
+    }
+}
+
+#[test]
+fn each_stack_gets_the_binary_that_its_files_ask_for() {
+    let repo = repository(&[]);
+    BOTH.iter().for_each(|binary| spy(&repo, binary));
+    for root in ["pinned", "plain", "wrong"] {
+        repo.write(&format!("{root}/main.tf"), ECHO);
+    }
+    repo.write("pinned/.terraform-version", "1.15.5\n")
+        .write("wrong/.terraform-version", "0.13.7\n");
+    let set =
+        repo.heddle("plan --all --format json").exits(1).says("version 0.13.7 is pinned").json();
+    assert_eq!(statuses(&set), "pinned changed, plain changed, wrong failed");
+    let calls = repo.read("../home/calls");
+    assert!(
+        calls.contains("terraform pinned plan") && calls.contains("tofu plain plan"),
+        "{calls}"
+    );
+
+    let bare = repository(&[]);
+    bare.write("a/main.tf", ECHO).heddle("plan a").exits(1).says("Install OpenTofu");
+}
+
+#[test]
+fn options_pass_through_and_show_is_skipped_where_nothing_changes() {
+    let repo = repository(&[]);
+    spy(&repo, "tofu");
+    repo.write("app/main.tf", ECHO).write("app/more.tf", "resource \"terraform_data\" \"y\" {}\n");
+    assert_eq!(
+        actions(&repo.plan("app --target terraform_data.y"), "app"),
+        "create terraform_data.y"
+    );
+    repo.plan("app -- -var a=given");
+    repo.heddle(&format!("apply {PLAN} --lock-timeout 7s")).ok();
+    assert_eq!(repo.output("app", "all"), "given   default");
+    let calls = repo.read("../home/calls");
+    assert!(
+        calls.lines().any(|call| call.contains(" apply ") && call.contains("-lock-timeout=7s")),
+        "{calls}"
+    );
+
+    assert_eq!(
+        statuses(&repo.write("../home/calls", "").plan("app -- -var a=given")),
+        "app unchanged"
+    );
+    assert!(!repo.read("../home/calls").contains(" show "));
+    repo.heddle("plan app -- -destroy").exits(1).says("heddle down");
+}
+
+#[test]
+fn plan_and_apply_each_have_their_own_environment_and_wrapper() {
+    let repo = repository(&["tofu"]);
+    repo.write("prod/main.tf", ECHO)
+        .write_script("scripts/as", "echo \"$1 $ACCOUNT $ROLE $3\" >> $HOME/calls; shift; exec \"$@\"")
+        .write(
+            "heddle.toml",
+            "[stack.prod]\nenv.ACCOUNT = \"42\"\nplan = { env.ROLE = \"view\", wrapper = [\"scripts/as\", \"p\"] }\n\
+             apply = { env.ROLE = \"admin\", wrapper = [\"scripts/as\", \"a\"] }\n",
+        )
+        .deploy();
+    assert_eq!(
+        repo.read("../home/calls"),
+        "p 42 view plan\np 42 view show\na 42 admin plan\na 42 admin show\na 42 admin apply\n"
+    );
+}
+
+#[test]
+fn roots_share_one_download_of_a_provider_and_planning_writes_nothing_in_the_checkout() {
+    for binary in BOTH {
+        let repo = repository(&[binary, "provider-archive"]);
+        for root in ["a", "b", "c", "d"] {
+            repo.write(
+                &format!("{root}/main.tf"),
+                "data \"archive_file\" \"zip\" {\n type = \"zip\"\n source_dir = \"${path.module}/../src\"\n \
+                 output_path = \"${abspath(path.module)}/out.zip\"\n}\n\
+                 resource \"terraform_data\" \"x\" { input = [data.archive_file.zip.output_sha, data.archive_file.zip.output_path] }\n",
+            );
+        }
+        repo.write("src/main.py", "pass\n").commit();
+        let before = contents(&repo.path(""));
+        let set = repo.plan("--all --jobs 4");
+        assert!(contents(&repo.path("")) == before);
+        assert_eq!(
+            stack(&set, "a")["code"]["providers"].as_object().unwrap().values().collect::<Vec<_>>(),
+            ["2.8.0"]
+        );
+        let cached = contents(&repo.path("../home/.cache/heddle/providers"));
+        assert_eq!(cached.keys().filter(|path| path.ends_with("archive/2.8.0")).count(), 1);
+        repo.apply().ok();
+        repo.heddle("plan --all --detailed-exitcode").ok();
+    }
+}
+
+#[test]
+fn a_module_outside_the_repository_is_found_from_the_copy() {
+    let repo = repository(&["tofu"]);
+    repo.write("../sibling/main.tf", "resource \"terraform_data\" \"x\" {}\n")
+        .write("a/main.tf", "module \"m\" { source = \"../../sibling\" }\n");
+    assert_eq!(actions(&repo.plan("a"), "a"), "create module.m.terraform_data.x");
+    assert_eq!(contents(&repo.path("../sibling")).len(), 1);
+}
+
+#[test]
+fn check_reports_every_problem_in_one_run_without_a_backend() {
+    for binary in BOTH {
+        let repo = chain(binary);
+        repo.write("a/back.tf", read("c"))
+            .write("heddle.toml", "[stack.a]\nafter = [\"bb\"]\n")
+            .write("ugly/main.tf", "terraform {\n  backend \"s3\" {}\n}\nresource \"terraform_data\" \"x\" {\ninput=var.nope\n}\n");
+        let before = contents(&repo.path(""));
+        let ran = repo.heddle("check --all").exits(1);
+        ran.says("not formatted")
+            .says("ugly/main.tf:5")
+            .says("form a cycle")
+            .says("there is no stack `bb`");
+        assert!(contents(&repo.path("")) == before);
+
+        let fine = repository(&[binary]);
+        fine.write("a/main.tf", "resource \"terraform_data\" \"x\" {}\n")
+            .heddle("check a")
+            .ok()
+            .says("No errors in 1 stack");
+    }
+}

@@ -1,0 +1,24 @@
+//! The binary against real tools, in one test program to keep link time down.
+
+mod aws;
+mod engines;
+mod fit;
+mod interrupts;
+mod linking;
+mod plan_apply;
+mod secrets;
+mod selection;
+mod settings;
+mod support;
+mod up_down;
+
+#[test]
+fn no_test_file_is_left_out() {
+    let directory = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli");
+    for entry in std::fs::read_dir(directory).unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        let is_code = path.extension().is_some_and(|ending| ending == "rs") && name != "main";
+        assert!(!is_code || include_str!("main.rs").contains(&format!("mod {name};")), "{name}");
+    }
+}
