@@ -1,17 +1,12 @@
 //! Evaluation that never fails to finish, and gives unknown rather than a guess. It visits every
 //! part of an expression, taken or not, so that the scope hears of each file that may be read.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::convert::unify;
 use crate::syntax::{Call, Expr, For, Step};
-use crate::{Evaluated, Invalid, Val, functions, operators};
-
-const MAX_STEPS: usize = 4_000_000;
-/// Counted through local values, variables and module outputs.
-const MAX_DEPTH: usize = 400;
+use crate::{Budget, Evaluated, Invalid, Val, functions, operators};
 
 /// What an expression can refer to.
 pub trait Scope {
@@ -39,23 +34,6 @@ pub trait Scope {
     fn lost(&self, _call: &Call, _value: &Val) {}
 }
 
-/// Limits the work on one root. Once it is spent, loops and functions give unknown.
-#[derive(Default)]
-pub struct Budget {
-    steps: Cell<usize>,
-    depth: Cell<usize>,
-}
-
-impl Budget {
-    pub fn spend(&self, steps: usize) {
-        self.steps.set(self.steps.get().saturating_add(steps));
-    }
-
-    pub fn is_spent(&self) -> bool {
-        self.steps.get() > MAX_STEPS
-    }
-}
-
 /// The value of an expression that refers to nothing.
 pub fn constant(expression: &Expr) -> Val {
     struct Empty(Budget);
@@ -75,23 +53,27 @@ pub struct Evaluator<'a> {
     rendering: Option<&'a Call>,
     /// How often a step succeeded here that may fail once its unknowns are known.
     doubts: usize,
+    /// Whether a part that the engine would reject is unknown, rather than spoiling the whole.
+    is_lenient: bool,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(scope: &'a dyn Scope, bindings: &[(Arc<str>, Val)]) -> Self {
-        Self { scope, bindings: bindings.to_vec(), rendering: None, doubts: 0 }
+        Self { scope, bindings: bindings.to_vec(), rendering: None, doubts: 0, is_lenient: false }
+    }
+
+    /// What is known of the value, supposing that the engine accepts the expression. An error here
+    /// often only means that a variable's default is never used.
+    pub fn estimate(mut self, expression: &Expr) -> Val {
+        self.evaluate(expression).unwrap_or_else(|Invalid| {
+            self.is_lenient = true;
+            self.evaluate(expression).unwrap_or_default()
+        })
     }
 
     pub fn evaluate(&mut self, expression: &Expr) -> Evaluated {
-        let budget = self.scope.budget();
-        let depth = budget.depth.get();
-        if depth == MAX_DEPTH {
-            return Ok(Val::Unknown);
-        }
-        budget.spend(1);
-        budget.depth.set(depth + 1);
-        let result = self.dispatch(expression);
-        budget.depth.set(depth);
+        let result = self.scope.budget().descend(|| self.dispatch(expression));
+        let result = if self.is_lenient { Ok(result.unwrap_or_default()) } else { result };
         self.doubts += usize::from(result.as_ref().is_ok_and(Val::is_open));
         result
     }
@@ -144,10 +126,9 @@ impl<'a> Evaluator<'a> {
 
     fn traversal(&mut self, start: &Expr, steps: &[Step]) -> Evaluated {
         let (start, steps) = match (start, steps) {
-            (
-                Expr::Name(kind),
-                [Step::Attribute(name) | Step::Index(Expr::Literal(Val::String(name))), rest @ ..],
-            ) if self.rendering.is_none() && self.bound(kind).is_none() => {
+            (Expr::Name(kind), [Step::Attribute(name), rest @ ..])
+                if self.rendering.is_none() && self.bound(kind).is_none() =>
+            {
                 (Ok(self.scope.lookup(kind, name)), rest)
             }
             _ => (self.evaluate(start), steps),
@@ -314,8 +295,16 @@ impl<'a> Evaluator<'a> {
             (name, [path]) if name.starts_with("file") => scope.read(site, path, false),
             ("templatefile", [path, variables]) => {
                 let text = scope.read(site, path, true)?;
-                self.render(site, &text, variables)
+                let render = |text: &str| self.render(site, text, variables);
+                scope.budget().parse_once("templatefile", &text, variables, render)
             }
+            ("jsondecode", [text]) => {
+                scope.budget().parse_once("jsondecode", text, &Val::Null, functions::from_json)
+            }
+            ("yamldecode", [text]) => {
+                scope.budget().parse_once("yamldecode", text, &Val::Null, functions::from_yaml)
+            }
+
             ("abspath", [path]) => functions::absolute_path(path, &scope.lookup("path", "cwd")),
             (name, _) => {
                 // These look at a collection's top level only, however much lies below.
@@ -334,13 +323,17 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn render(&self, site: &Call, text: &Val, variables: &Val) -> Evaluated {
-        self.scope.budget().spend(text.weight() * 4);
-        let text = text.as_str().filter(|_| !self.scope.budget().is_spent());
-        let Some(template) = text.and_then(Expr::parse_template) else { return Ok(Val::Unknown) };
+    fn render(&self, site: &Call, text: &str, variables: &Val) -> Evaluated {
+        let Some(template) = Expr::parse_template(text) else { return Ok(Val::Unknown) };
         let bindings = variables.fields().into_iter().flatten();
         let bindings = bindings.map(|(name, value)| (name.clone(), value.clone())).collect();
-        Evaluator { scope: self.scope, bindings, rendering: Some(site), doubts: 0 }
-            .evaluate(&template)
+        Evaluator {
+            scope: self.scope,
+            bindings,
+            rendering: Some(site),
+            doubts: 0,
+            is_lenient: false,
+        }
+        .evaluate(&template)
     }
 }

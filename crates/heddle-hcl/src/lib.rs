@@ -1,5 +1,6 @@
 //! Reads HCL and evaluates it with unknowns. Runs no engine.
 
+mod budget;
 mod convert;
 mod eval;
 mod files;
@@ -11,8 +12,9 @@ mod shape;
 pub mod syntax;
 mod value;
 
+pub use budget::Budget;
 pub use convert::convert;
-pub use eval::{Budget, Evaluator, Scope, constant};
+pub use eval::{Evaluator, Scope, constant};
 pub use files::{CONFIG_ENDINGS, config_files, is_override};
 pub use functions::clean_path;
 pub use hcl_edit;

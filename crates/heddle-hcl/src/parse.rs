@@ -7,7 +7,7 @@ use hcl_edit::structure::Body;
 use heddle_source::{Diagnostic, Location};
 
 /// Each repeated key costs one more pass over the text, so this bounds passes times length.
-const MAX_REPARSED_BYTES: usize = 64 << 20;
+const MAX_REPARSED_BYTES: usize = 16 << 20;
 
 /// Parses native syntax. Spans are offsets into `text`, which has no byte order mark.
 ///

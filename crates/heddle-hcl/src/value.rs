@@ -76,8 +76,13 @@ fn measure<'a>(parts: impl Iterator<Item = &'a Val>) -> Option<Size> {
 
 impl Val {
     pub fn number(number: f64) -> Self {
-        // Adding zero turns a negative zero into zero.
-        if number.abs() < MAX_EXACT { Self::Number(number + 0.0) } else { Self::Unknown }
+        // The engines print a negative zero as such, but do not always make one where `f64` does.
+        let is_negative_zero = number == 0.0 && number.is_sign_negative();
+        if number.abs() < MAX_EXACT && !is_negative_zero {
+            Self::Number(number)
+        } else {
+            Self::Unknown
+        }
     }
 
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {

@@ -115,7 +115,9 @@ pub(super) fn call(name: &str, arguments: &[Val]) -> Evaluated {
             let found = any(flags.into_iter().map(|flag| flag.map(|flag| flag == decisive)));
             found.map(|found| found == decisive).into()
         }
-        ("range", _) => range(&known!(all(arguments, integer)))?,
+        ("range", _) => {
+            all(arguments, integer).ok().flatten().map(|it| range(&it)).transpose()?.into()
+        }
         ("setunion" | "setintersection" | "setsubtract", [_, ..]) => combine(name, arguments)?,
         ("setproduct", [_, _, ..]) => product(arguments)?,
         _ => Val::Unknown,

@@ -10,7 +10,7 @@ pub(super) fn json(value: &Val) -> Val {
     value.to_json().map(|json| special.into_iter().fold(json.to_string(), escape)).into()
 }
 
-pub(super) fn from_json(text: &str) -> Evaluated {
+pub(crate) fn from_json(text: &str) -> Evaluated {
     match serde_json::from_str::<Json>(text) {
         Ok(json) => Ok(Val::from(&json)),
         Err(_) if !text.trim_start().starts_with(|first| "{[\"-0123456789tfn".contains(first)) => {
@@ -21,9 +21,9 @@ pub(super) fn from_json(text: &str) -> Evaluated {
     }
 }
 
-pub(super) fn from_yaml(text: &str) -> Val {
-    match heddle_yaml::parse(text, "").as_deref() {
+pub(crate) fn from_yaml(text: &str) -> Evaluated {
+    Ok(match heddle_yaml::parse(text, "").as_deref() {
         Ok([document]) => Val::from(&document.to_json(Dialect::Yaml11)),
         _ => Val::Unknown,
-    }
+    })
 }

@@ -17,6 +17,7 @@ mod paths;
 mod patterns;
 mod strings;
 
+pub(crate) use encoding::{from_json, from_yaml};
 pub(crate) use paths::absolute_path;
 pub use paths::clean_path;
 

@@ -2,15 +2,15 @@ use md5::Md5;
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
 
-use super::{encoding, integer, paths, patterns};
+use super::{integer, paths, patterns};
 use crate::{Evaluated, Invalid, Val};
 
 /// The functions whose arguments are all strings.
 #[rustfmt::skip]
 pub(super) const NAMES: &[&str] = &[
-    "basename", "chomp", "dirname", "endswith", "jsondecode", "lower", "md5", "pathexpand", "regex",
-    "regexall", "replace", "sha1", "sha256", "split", "startswith", "strcontains", "title", "trim",
-    "trimprefix", "trimspace", "trimsuffix", "upper", "yamldecode",
+    "basename", "chomp", "dirname", "endswith", "lower", "md5", "pathexpand", "regex", "regexall",
+    "replace", "sha1", "sha256", "split", "startswith", "strcontains", "title", "trim",
+    "trimprefix", "trimspace", "trimsuffix", "upper",
 ];
 
 pub(super) fn call(name: &str, arguments: &[&str]) -> Evaluated {
@@ -44,8 +44,7 @@ pub(super) fn call(name: &str, arguments: &[&str]) -> Evaluated {
         ("md5", [text]) => hex::encode(Md5::digest(text)).into(),
         ("sha1", [text]) => hex::encode(Sha1::digest(text)).into(),
         ("sha256", [text]) => hex::encode(Sha256::digest(text)).into(),
-        ("jsondecode", [text]) => encoding::from_json(text)?,
-        ("yamldecode", [text]) => encoding::from_yaml(text),
+
         _ => Val::Unknown,
     })
 }

@@ -113,7 +113,7 @@ impl<'a> Lowering<'a> {
             name: name.strip_prefix("core::").unwrap_or(&name).into(),
             arguments: call.args.iter().map(|argument| self.expression(argument)).collect(),
             expands_last: call.args.expand_final(),
-            line: self.line(&call.args),
+            line: self.line(call),
         }))
     }
 

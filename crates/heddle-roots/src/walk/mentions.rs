@@ -14,6 +14,8 @@ const COMMANDS: &[&str] =
 const PACKAGES: &[&str] = &["chart", "context", "source_dir", "source_directory", "source_path"];
 const PATH_WORDS: &[&str] =
     &["chart", "context", "dir", "file", "folder", "path", "repository", "source"];
+/// Under these, a word such as `test` that is also a directory's name is that by chance.
+const NAME_ENDINGS: &[&str] = &["env", "environment", "id", "name", "stage", "type"];
 /// In a command, what follows one of these is written rather than read.
 const WRITERS: &[&str] = &[">", "-o", "--output", "mkdir", "rm", "tee", "touch"];
 
@@ -130,8 +132,8 @@ impl Inputs<'_> {
             Some(EntryKind::Directory) if is_path || name == "command" && !is_plain_word => {
                 self.add_directory(&found, mention.via);
             }
-            Some(EntryKind::Directory) => {
-                self.add_pattern(&Pattern { anchor: found, rest: Shape::any() }, mention.via);
+            Some(EntryKind::Directory) if is_plain_word && is_name(name) => {}
+Some(EntryKind::Directory) => { self.add_pattern(&Pattern { anchor: found, rest: Shape::any() }, mention.via);
             }
             Some(_)
                 if is_plain_word
@@ -141,4 +143,9 @@ impl Inputs<'_> {
         }
         true
     }
+}
+
+fn is_name(argument: &str) -> bool {
+    let last_word = argument.rsplit(['_', '-']).next().unwrap_or_default();
+    NAME_ENDINGS.iter().any(|ending| ending.eq_ignore_ascii_case(last_word))
 }

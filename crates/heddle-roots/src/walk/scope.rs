@@ -82,9 +82,9 @@ impl Walk<'_> {
 }
 
 impl Site<'_> {
-    /// An expression that the engine would reject is unknown.
+    
     pub fn value(&self, expression: &Expr, bindings: &[(Arc<str>, Val)]) -> Val {
-        Evaluator::new(self, bindings).evaluate(expression).unwrap_or_default()
+        Evaluator::new(self, bindings).estimate(expression)
     }
 
     fn via(&self, call: &Call) -> Via {
