@@ -1,0 +1,152 @@
+//! Pairs the objects of two renders and says how each pair differs.
+
+mod dangers;
+mod fields;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+pub use fields::line_within;
+use fields::{Field, Surroundings, fields};
+use heddle_model::{Action, Change, Proposal, Value};
+use heddle_source::{Location, RepoPath};
+
+use crate::object::{Object, ObjectId};
+use crate::secrecy::{SecretNames, shown_id};
+
+/// One object that is added, removed or changed. What becomes of a removed one is left to the
+/// caller, who knows the controller's rules.
+pub struct Difference {
+    pub before: Option<Arc<Object>>,
+    pub after: Option<Arc<Object>>,
+    pub fields: Vec<Field>,
+    pub change: Change,
+}
+
+impl Difference {
+    pub fn into_proposal(self) -> Proposal {
+        let Self { mut change, fields, before, .. } = self;
+        if before.is_some() {
+            change.causes.extend(fields.iter().flat_map(|field| field.edit.causes.iter().cloned()));
+            change.causes.sort();
+            change.causes.dedup();
+        }
+        let edits = Some(fields.into_iter().map(|field| field.edit).collect());
+        Proposal { edits, ..Proposal::new(change, Value::Null, Value::Null) }
+    }
+
+    fn new(
+        before: Option<&Arc<Object>>,
+        after: Option<&Arc<Object>>,
+        object: &Object,
+        around: &Surroundings,
+    ) -> Self {
+        let action = match (before, after) {
+            (None, _) => Action::Create,
+            (_, None) => Action::Delete,
+            _ => Action::Update,
+        };
+        let mut change = Change::new(address(object), action);
+        if action != Action::Update {
+            let listing =
+                object.built.listed_at.iter().find(|at| at.line > 0 && around.is_changed(at));
+            change.causes.extend([&object.node.location].into_iter().chain(listing).cloned());
+            change.causes.dedup();
+        }
+        let fields = after
+            .map(|after| fields(before.map(|before| &**before), after, around))
+            .unwrap_or_default();
+        Self { before: before.cloned(), after: after.cloned(), fields, change }
+    }
+
+    fn renamed(&self) -> Option<(&Object, &Object)> {
+        self.before
+            .as_deref()
+            .zip(self.after.as_deref())
+            .filter(|(before, after)| before.id != after.id)
+    }
+}
+
+fn address(object: &Object) -> String {
+    let id = shown_id(object);
+    format!("{}/{}", id.kind, id.qualified_name())
+}
+
+/// `changed` lists the files that the change touches. The result is in the order of ids.
+pub fn compare(
+    before: &[Arc<Object>],
+    after: &[Arc<Object>],
+    changed: &[RepoPath],
+) -> Vec<Difference> {
+    let around =
+        Surroundings { changed, secret_names: SecretNames::among(before.iter().chain(after)) };
+    let mut pairs = BTreeMap::<ObjectId, [Option<&Arc<Object>>; 2]>::new();
+    for (side, objects) in [before, after].into_iter().enumerate() {
+        for object in objects {
+            pairs.entry(object.id.clone()).or_default()[side] = Some(object);
+        }
+    }
+    // A generated object with a new hash is still the same object.
+    for old in before.iter().filter(|object| object.hashed) {
+        let stem = ObjectId { name: format!("{}-", old.stem()), ..old.id.clone() };
+        let alike = pairs.range(stem.clone()..).take_while(|(id, _)| {
+            id.kind == stem.kind
+                && id.namespace == stem.namespace
+                && id.name.starts_with(&stem.name)
+        });
+        let mut arrivals =
+            alike.filter_map(|(_, [before, after])| after.filter(|_| before.is_none()));
+        if let (Some(new), [_, None]) =
+            (arrivals.find(|new| new.hashed && new.stem() == old.stem()), pairs[&old.id])
+        {
+            pairs.remove(&old.id);
+            pairs.insert(new.id.clone(), [Some(old), Some(new)]);
+        }
+    }
+    let mut differences: Vec<_> = (pairs.into_values())
+        .filter_map(|[before, after]| {
+            Some(Difference::new(before, after, after.or(before)?, &around))
+        })
+        .filter(|difference| {
+            difference.change.action != Action::Update || !difference.fields.is_empty()
+        })
+        .collect();
+    follow_hashes(&mut differences);
+    for difference in &mut differences {
+        if difference.restarts_pods() {
+            difference.change.notes.push("Its pods roll out.".to_owned());
+        }
+        if difference.fields.iter().any(|field| field.is_reencrypted) {
+            difference.change.notes.push(
+                "Re-encrypted or changed: new ciphertext may hide the same value.".to_owned(),
+            );
+        }
+        if difference.after.as_ref().is_some_and(|after| after.hashed && after.encrypted) {
+            difference.change.notes.push(
+                "Its hash is of the decrypted input, so only the cluster knows whether it changes."
+                    .to_owned(),
+            );
+        }
+    }
+    differences
+}
+
+/// A new hash, in the name and in each reference to it, is caused by what changed the content.
+fn follow_hashes(differences: &mut [Difference]) {
+    let mut causes = HashMap::<[Option<String>; 2], Vec<Location>>::new();
+    for difference in differences.iter_mut() {
+        let Some((before, after)) = difference.renamed() else { continue };
+        let names = [before, after].map(|object| Some(object.id.name.clone()));
+        let content = difference.fields.iter().filter(|field| field.texts != names);
+        let mut found: Vec<_> =
+            content.flat_map(|field| field.edit.causes.iter().cloned()).collect();
+        found.dedup();
+        causes.extend(Some((names, found)).filter(|(_, found)| !found.is_empty()));
+        difference.change.notes.push("Its content gives it a new name.".to_owned());
+    }
+    for field in differences.iter_mut().flat_map(|difference| &mut difference.fields) {
+        if let Some(found) = causes.get(&field.texts) {
+            field.edit.causes = found.clone();
+        }
+    }
+}

@@ -1,0 +1,180 @@
+use std::sync::{Arc, OnceLock};
+
+use heddle_engines::{
+    Context, Discovery, Engine, Failure, Job, Outcome, Outputs, Prepared, Preview, Side, Stack,
+};
+use heddle_model::Kind;
+use heddle_source::git::Git;
+use heddle_source::{Diagnostic, RepoPath};
+use heddle_yaml::{Node, emit_documents};
+
+use crate::build::{Renderer, Unbuilt};
+use crate::cluster::{Cluster, Mentions, Survey, Unit, clusters};
+use crate::helm::Helm;
+use crate::object::{KUSTOMIZE_GROUP, ObjectId};
+use crate::preview::{Comparison, Place, standing_notes};
+use crate::secrecy::{SecretNames, redacted};
+use crate::source::Sources;
+use crate::stacks::stacks;
+
+const APPLIED_BY_FLUX: &str = "Flux applies it once the change is merged.";
+
+/// Every cluster on one side of a change, rendered.
+pub(crate) struct Fleet {
+    pub side: Side,
+    pub clusters: Vec<Cluster>,
+    mentions: Mentions,
+}
+
+impl Fleet {
+    pub fn cluster(&self, directory: &RepoPath) -> Option<&Cluster> {
+        self.clusters.iter().find(|cluster| cluster.directory == *directory)
+    }
+}
+
+/// What a Flux [`Stack`] carries.
+pub(crate) struct Detail {
+    pub fleet: Arc<Fleet>,
+    pub cluster: usize,
+    pub unit: ObjectId,
+}
+
+impl Detail {
+    fn of(stack: &Stack) -> Result<&Self, Failure> {
+        let detail = stack.detail.downcast_ref();
+        detail.ok_or_else(|| vec![Diagnostic::error(format!("{} is not a Flux stack", stack.id))])
+    }
+
+    fn unit(&self) -> &Unit {
+        &self.fleet.clusters[self.cluster].units[&self.unit]
+    }
+}
+
+/// Flux Kustomizations. One value serves one run: the first side that it discovers is the head.
+pub struct Flux {
+    context: Arc<Context>,
+    head: OnceLock<Arc<Fleet>>,
+    base: OnceLock<Arc<Fleet>>,
+    helm: Helm,
+}
+
+/// What the controller applies for one Kustomization.
+pub struct Rendered {
+    pub yaml: String,
+    /// Sentences on what the cluster may do differently.
+    pub notes: Vec<String>,
+}
+
+impl Flux {
+    pub fn new(context: Arc<Context>) -> Self {
+        Self {
+            helm: Helm::new(context.clone()),
+            context,
+            head: OnceLock::new(),
+            base: OnceLock::new(),
+        }
+    }
+
+    pub fn render(
+        context: &Context,
+        stack: &Stack,
+        show_secrets: bool,
+    ) -> Result<Rendered, Failure> {
+        let (detail, masker) = (Detail::of(stack)?, context.secrets.masker());
+        let unit = detail.unit();
+        let objects = unit.render.objects.as_ref().map_err(|unbuilt| match unbuilt {
+            Unbuilt::Failed(errors) => {
+                errors.iter().map(|error| masker.diagnostic(error)).collect()
+            }
+            Unbuilt::OutOfReach(reason) => vec![
+                Diagnostic::error(format!("{} is not rendered", stack.id))
+                    .detail(masker.text(reason)),
+            ],
+        })?;
+        let names = SecretNames::among(objects);
+        let mut documents = Vec::new();
+        for object in objects {
+            let mut node =
+                if show_secrets { object.node.clone() } else { redacted(object, &names, &masker) };
+            let owner = if show_secrets {
+                detail.unit.clone()
+            } else {
+                crate::secrecy::shown_id(unit.definition())
+            };
+            for (key, value) in [("name", owner.name), ("namespace", owner.namespace)] {
+                let label = Node::string(value, node.location.clone());
+                node.set_at(&["metadata", "labels", &format!("{KUSTOMIZE_GROUP}/{key}")], label);
+            }
+            documents.push(node);
+        }
+        let notes = standing_notes(unit).iter().map(|note| masker.text(note)).collect();
+        Ok(Rendered { yaml: emit_documents(&documents), notes })
+    }
+}
+
+impl Engine for Flux {
+    fn kind(&self) -> Kind {
+        Kind::Flux
+    }
+
+    fn discover(&self, side: &Side) -> Discovery {
+        let head = self.head.get().map(|head| &**head);
+        let mentions = Mentions::find(&*side.tree, head.map(|head| &head.mentions));
+        let survey = Survey {
+            side,
+            sources: Sources::new(side, Git::at(&self.context.checkout)),
+            renderer: Renderer::new(&self.context),
+            head: head.map_or(&[], |head| &head.clusters),
+        };
+        let (clusters, mut diagnostics) = clusters(&survey, &mentions);
+        diagnostics.extend(survey.sources.unused_settings(&clusters));
+        let fleet = Arc::new(Fleet { side: side.clone(), clusters, mentions });
+        if head.is_some() { &self.base } else { &self.head }.get_or_init(|| fleet.clone());
+        Discovery { stacks: stacks(&fleet, head), diagnostics }
+    }
+
+    fn check(&self, job: &Job) -> Vec<Diagnostic> {
+        match Detail::of(job.stack).map(|detail| &detail.unit().render.objects) {
+            Ok(Ok(_)) => Vec::new(),
+            Ok(Err(Unbuilt::Failed(errors))) => errors.clone(),
+            Ok(Err(Unbuilt::OutOfReach(reason))) => {
+                vec![Diagnostic::warning("it is not rendered").detail(reason)]
+            }
+            Err(errors) => errors,
+        }
+    }
+
+    fn preview(&self, job: &Job) -> Preview {
+        let detail = match Detail::of(job.stack) {
+            Ok(_) if job.destroy => {
+                return Outcome::Skipped(
+                    "Flux owns its objects. Remove them from the repository to have them deleted."
+                        .to_owned(),
+                )
+                .into();
+            }
+            Ok(detail) => detail,
+            Err(errors) => return Outcome::Failed(errors).into(),
+        };
+        let directory = &detail.fleet.clusters[detail.cluster].directory;
+        let place = |fleet| Place::of(fleet, directory, &detail.unit);
+        let head = place(self.head.get().unwrap_or(&detail.fleet));
+        let base = self.base.get().map(|base| place(base));
+        Comparison { id: &detail.unit, base, head, helm: &self.helm, job }.preview()
+    }
+
+    fn outputs(&self, _: &Job) -> Result<Outputs, Failure> {
+        Ok(Outputs::new())
+    }
+
+    fn applied_elsewhere(&self) -> Option<&'static str> {
+        Some(APPLIED_BY_FLUX)
+    }
+
+    fn prepare<'a>(&'a self, job: &'a Job) -> Result<Box<dyn Prepared + 'a>, Failure> {
+        Err(vec![
+            Diagnostic::error(format!("heddle does not apply {}", job.stack.id))
+                .detail(APPLIED_BY_FLUX),
+        ])
+    }
+}

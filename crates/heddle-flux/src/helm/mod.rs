@@ -1,0 +1,308 @@
+//! The objects that the charts of changed HelmReleases render.
+
+mod causes;
+mod chart;
+mod probe;
+mod program;
+mod release;
+mod target_path;
+mod template;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use causes::Causes;
+use chart::Origin;
+use heddle_engines::config::FluxSettings;
+use heddle_engines::{Context, Progress};
+use heddle_source::{Diagnostic, RepoPath};
+use program::Program;
+pub use release::Release;
+use release::Values;
+use template::Template;
+
+use crate::build::Unbuilt;
+use crate::cluster::Cluster;
+use crate::diff::{Difference, compare};
+use crate::object::{Object, leaves};
+use crate::secrecy::{self, shown_id};
+use crate::words::listed;
+
+/// A release in its cluster, on one side of a change.
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    pub release: &'a Release,
+    pub cluster: &'a Cluster,
+    pub settings: &'a FluxSettings,
+}
+
+pub struct Pair<'a> {
+    pub before: Option<Target<'a>>,
+    pub after: Option<Target<'a>>,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    pub differences: Vec<Difference>,
+    pub notes: Vec<String>,
+    pub errors: Vec<Diagnostic>,
+}
+
+pub struct Helm(Program);
+
+/// One side of a release, rendered once.
+struct Draft<'a> {
+    template: Template<'a>,
+    values: &'a Values,
+    objects: Vec<Object>,
+    with_crds: bool,
+}
+
+impl Helm {
+    pub fn new(context: Arc<Context>) -> Self {
+        Self(Program::new(context))
+    }
+
+    pub fn differences(
+        &self,
+        pairs: &[Pair],
+        changed: &[RepoPath],
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Findings {
+        let (mut findings, mut without_helm) = (Findings::default(), Vec::new());
+        for pair in pairs {
+            let Some(target) =
+                pair.after.or(pair.before).filter(|target| target.settings.helm != Some(false))
+            else {
+                continue;
+            };
+            let name = shown_id(&target.release.object).to_string();
+            let before =
+                pair.before.and_then(|target| Some((target, target.release.values().ok()?)));
+            let after = match pair
+                .after
+                .map(|target| target.release.values().map(|values| (target, values)))
+                .transpose()
+            {
+                Ok(after) => after,
+                Err(error) if pair.before.is_some() && before.is_none() => {
+                    findings.notes.push(format!(
+                        "The chart of {name} is not rendered. {}",
+                        Unbuilt::from(error).reason()
+                    ));
+                    continue;
+                }
+                Err(error) => {
+                    findings.errors.push(error);
+                    continue;
+                }
+            };
+            if before
+                .as_ref()
+                .zip(after.as_ref())
+                .is_some_and(|(before, after)| is_same(before, after))
+            {
+                continue;
+            }
+            match (&target.release.chart.origin, self.0.path()) {
+                (Origin::Unbuilt(Unbuilt::Failed(errors)), _) if after.is_some() => {
+                    findings.errors.extend(errors.iter().cloned())
+                }
+                (_, None) => without_helm.push(name),
+                _ => {
+                    progress(Progress::Doing(&format!("rendering the chart of {name}")));
+                    self.compare(&name, [before.as_ref(), after.as_ref()], changed, &mut findings);
+                }
+            }
+        }
+        if !without_helm.is_empty() {
+            findings.notes.push(format!(
+                "Install helm to see what the change does to the objects of {}.",
+                listed(without_helm)
+            ));
+        }
+        findings
+    }
+
+    fn compare(
+        &self,
+        name: &str,
+        sides: [Option<&(Target, Values)>; 2],
+        changed: &[RepoPath],
+        findings: &mut Findings,
+    ) {
+        let [before, after] = sides;
+        let Some((target, values)) = after.or(before) else { return };
+        let with_crds = after.is_some() && target.release.applies_crds(before.is_none());
+        let [old, new] = sides.map(|side| {
+            side.map(|(target, values)| self.draft(*target, values, with_crds)).transpose()
+        });
+        let started = Instant::now();
+        let mut drafts = match (old, new) {
+            (Ok(old), Ok(new)) => [old, new],
+            (Ok(_), Err(Unbuilt::Failed(errors))) if !values.are_partial() => {
+                return findings.errors.extend(errors);
+            }
+            (Err(Unbuilt::Failed(errors)), Ok(Some(new))) => {
+                let reason = errors.first().map(|error| error.detail.as_str()).unwrap_or_default();
+                findings.notes.push(format!("The chart of {name} fails at the base only, so all its objects show as new. {reason}").trim_end().to_owned());
+                [None, Some(new)]
+            }
+            (_, Err(unbuilt)) | (Err(unbuilt), _) => {
+                let reason = match &unbuilt {
+                    Unbuilt::Failed(errors)
+                        if errors.iter().any(|error| !error.detail.is_empty()) =>
+                    {
+                        errors[0].detail.clone()
+                    }
+                    other => other.reason(),
+                };
+                findings.notes.push(format!("The chart of {name} is not rendered. {reason}"));
+                return findings.notes.extend(
+                    caveats(name, before, after)
+                        .into_iter()
+                        .filter(|_| matches!(unbuilt, Unbuilt::Failed(_))),
+                );
+            }
+        };
+        if drafts.iter().flatten().any(|draft| draft.template.reads_clock) {
+            std::thread::sleep(Duration::from_secs(1).saturating_sub(started.elapsed()));
+        }
+        let [old, new] = drafts
+            .each_mut()
+            .map(|draft| draft.take().map(|draft| self.finish(draft)).unwrap_or_default());
+        let causes = Causes::between(before, after, changed);
+        let differences = compare(&old, &new, changed);
+        findings.notes.extend(caveats(name, before, after));
+        for mut difference in differences {
+            causes.assign(&mut difference);
+            difference.change.notes.insert(0, format!("From the chart of {name}."));
+            judge(&mut difference);
+            findings.differences.push(difference);
+        }
+    }
+
+    fn draft<'a>(
+        &'a self,
+        target: Target<'a>,
+        values: &'a Values,
+        with_crds: bool,
+    ) -> Result<Draft<'a>, Unbuilt> {
+        // Before helm runs, as it may quote a value in an error.
+        for leaf in leaves(&values.node) {
+            if values.marks.of(leaf).is_some_and(|mark| mark.secret && mark.unread.is_empty()) {
+                secrecy::remember_unless_plain(
+                    &self.0.context.secrets,
+                    leaf.text().unwrap_or_default(),
+                );
+            }
+        }
+        let template = Template::new(&self.0, target)?;
+        Ok(Draft {
+            objects: template.render(&values.node, with_crds)?,
+            template,
+            values,
+            with_crds,
+        })
+    }
+
+    fn finish(&self, draft: Draft) -> Vec<Arc<Object>> {
+        let Draft { template, values, mut objects, with_crds } = draft;
+        for secret in objects.iter().filter(|object| object.is_secret()) {
+            secrecy::remember_secret(&self.0.context.secrets, secret);
+        }
+        let again = template.render(&values.node, with_crds).unwrap_or_default();
+        probe::settle(&mut objects, &again);
+        if let Some(other_values) = probe::with_other_secrets(values) {
+            match [(); 2].map(|()| template.render(&other_values, with_crds)) {
+                [Ok(mut other), Ok(again)] => {
+                    probe::settle(&mut other, &again);
+                    probe::hide_derived(&mut objects, &other);
+                }
+                _ => probe::hide_suspects(&mut objects, values),
+            }
+        }
+        objects.into_iter().map(Arc::new).collect()
+    }
+}
+
+fn is_same((then, old): &(Target, Values), (now, new): &(Target, Values)) -> bool {
+    let asked = |target: &Target| {
+        (target.settings.kube_version.clone(), target.settings.api_versions.clone())
+    };
+    old.node.same_value(&new.node)
+        && old.unread == new.unread
+        && old.marks.unread() == new.marks.unread()
+        && then.release.same_settings(now.release)
+        && asked(then) == asked(now)
+        && then.release.chart.is_same(&now.release.chart)
+}
+
+/// Where the cluster may do something else than what is shown.
+fn caveats(
+    name: &str,
+    before: Option<&(Target, Values)>,
+    after: Option<&(Target, Values)>,
+) -> Vec<String> {
+    let Some((Target { release, .. }, values)) = after else { return Vec::new() };
+    let mut notes = Vec::new();
+    if !values.unread.is_empty() {
+        let sources =
+            listed(values.unread.iter().map(|(id, _)| format!("{} {}", id.kind, id.name)));
+        notes.push(format!("The chart of {name} is rendered without the values in {sources}, which only the cluster can read."));
+    }
+    if release.object.spec_flag("suspend") {
+        notes.push(format!(
+            "{name} is suspended, so Flux applies none of its chart until it is resumed."
+        ));
+    }
+    if matches!(&release.chart.origin, Origin::Remote(address) if !address.is_exact()) {
+        notes.push(format!("{name} follows a range of versions; the newest in it is rendered."));
+    }
+    let Some((Target { release: earlier, .. }, _)) = before else { return notes };
+    if (earlier.name(), earlier.namespace()) != (release.name(), release.namespace()) {
+        notes.push(format!(
+            "{name} has a new release name or namespace, so Flux uninstalls the old release first."
+        ));
+    }
+    let (old, new) = (&earlier.chart, &release.chart);
+    if new.follows_version
+        && new.version().is_some()
+        && new.version() == old.version()
+        && !old.is_same(new)
+        && old.values_files == new.values_files
+    {
+        notes.push(format!("The chart of {name} changes but its version does not, so Flux keeps the old chart. Raise `version` in Chart.yaml, or set `reconcileStrategy: Revision`."));
+    }
+    notes
+}
+
+/// What Helm does with a difference.
+fn judge(difference: &mut Difference) {
+    let Some(object) = difference.after.clone().or(difference.before.clone()) else { return };
+    let is_kept = object.annotation("helm.sh/resource-policy") == Some("keep");
+    if let Some(hook) = object.annotation("helm.sh/hook") {
+        let note = format!("It is a hook, run at {hook}.");
+        return if difference.after.is_some() {
+            difference.change.notes.push(note)
+        } else {
+            difference.forget(note)
+        };
+    }
+    match difference.after {
+        None if is_kept => difference
+            .forget("Helm keeps it: it is marked `helm.sh/resource-policy: keep`.".to_owned()),
+        None if object.is_permanent => {
+            difference.forget("Helm never deletes what is in a chart's `crds`.".to_owned())
+        }
+        None => difference.delete(),
+        Some(_) => {
+            let fields = listed(difference.mark_immutable());
+            if !fields.is_empty() {
+                difference.refuse(format!(
+                    "{fields} cannot be changed in place, so the upgrade will fail."
+                ));
+            }
+        }
+    }
+}

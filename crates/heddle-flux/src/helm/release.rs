@@ -1,0 +1,171 @@
+//! A HelmRelease with its chart and values looked up.
+
+use std::sync::Arc;
+
+use heddle_source::{Diagnostic, Location};
+use heddle_yaml::{Dialect, Node, ParseOptions, Style, parse_with};
+
+use super::chart::{Chart, Finder};
+use super::target_path;
+use crate::cluster::{Held, Index};
+use crate::object::{Object, ObjectId, flag, is_ciphertext, leaves, merge};
+use crate::secrecy::concealed;
+use crate::source::{Home, Sources};
+use crate::substitute::Marks;
+
+const LONGEST_NAME: usize = 53;
+
+pub struct Release {
+    pub object: Arc<Object>,
+    pub chart: Chart,
+    /// Those of its sources and `valuesFrom` that the repository holds.
+    pub uses: Vec<Held>,
+}
+
+pub struct Values {
+    pub node: Node,
+    /// Which of them are secret, or came from variables.
+    pub marks: Marks,
+    /// The entries of `valuesFrom` that cannot be read, each with whatever stands for its content.
+    pub unread: Vec<(ObjectId, String)>,
+}
+
+impl Values {
+    /// Whether the cluster has values that these lack.
+    pub fn are_partial(&self) -> bool {
+        !self.unread.is_empty() || self.has_stand_ins()
+    }
+
+    pub fn has_stand_ins(&self) -> bool {
+        let is_stand_in = |leaf: &Node| {
+            leaf.text().is_some_and(is_ciphertext)
+                || self.marks.of(leaf).is_some_and(|mark| !mark.unread.is_empty())
+        };
+        leaves(&self.node).into_iter().any(is_stand_in)
+    }
+}
+
+fn referent(release: &Object, reference: &Node) -> ObjectId {
+    ObjectId { namespace: release.id.namespace.clone(), ..release.id.referent("", reference) }
+}
+
+impl Release {
+    pub fn resolve(object: &Arc<Object>, index: &Index, sources: &Sources, home: &Home) -> Self {
+        let references = object.spec_items(&["valuesFrom"]).iter();
+        let uses = references
+            .filter_map(|reference| index.get(&referent(object, reference)).cloned())
+            .collect();
+        let mut finder = Finder { index, sources, home, uses };
+        Self { object: object.clone(), chart: finder.chart(object), uses: finder.uses }
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.object.spec_text(&["targetNamespace"]).unwrap_or(&self.object.id.namespace)
+    }
+
+    /// The name that Helm knows it by.
+    pub fn name(&self) -> String {
+        let name = match (
+            self.object.spec_text(&["releaseName"]),
+            self.object.spec_text(&["targetNamespace"]),
+        ) {
+            (Some(name), _) => name.to_owned(),
+            (None, Some(namespace)) => format!("{namespace}-{}", self.object.id.name),
+            (None, None) => self.object.id.name.clone(),
+        };
+        match name.get(..40).filter(|_| name.len() > LONGEST_NAME) {
+            Some(start) => format!(
+                "{start}-{}",
+                &heddle_model::sha256(name.as_bytes())["sha256:".len()..][..12]
+            ),
+            None => name,
+        }
+    }
+
+    /// Whether Helm installs or updates the chart's `crds` directory.
+    pub fn applies_crds(&self, is_new: bool) -> bool {
+        match is_new {
+            true => self.object.spec_text(&["install", "crds"]) != Some("Skip"),
+            false => self.object.spec_text(&["upgrade", "crds"]) == Some("CreateReplace"),
+        }
+    }
+
+    /// The fields, other than chart and values, that change what it renders.
+    pub fn settings(&self) -> Vec<&Node> {
+        let keys = ["releaseName", "targetNamespace", "postRenderers", "commonMetadata"];
+        keys.iter().filter_map(|key| self.object.spec(&[key])).flat_map(leaves).collect()
+    }
+
+    pub fn same_settings(&self, other: &Self) -> bool {
+        let same = |key: &str| match (self.object.spec(&[key]), other.object.spec(&[key])) {
+            (Some(a), Some(b)) => a.same_value(b),
+            (a, b) => a.is_none() && b.is_none(),
+        };
+        (self.name(), self.namespace()) == (other.name(), other.namespace())
+            && same("postRenderers")
+            && same("commonMetadata")
+    }
+
+    pub fn values(&self) -> Result<Values, Diagnostic> {
+        let node = Node::mapping(Vec::new(), self.object.node.location.clone());
+        let mut values = Values { node, marks: concealed(&self.object), unread: Vec::new() };
+        let mut targeted = Vec::new();
+        for reference in self.object.spec_items(&["valuesFrom"]) {
+            let id = referent(&self.object, reference);
+            let Some(Held { object: source, .. }) =
+                self.uses.iter().find(|held| held.object.id == id)
+            else {
+                values.unread.push((id, String::new()));
+                continue;
+            };
+            let key = reference.text_at(&["valuesKey"]).unwrap_or("values.yaml");
+            let Some(entry) = source.node.at(&["data", key]) else {
+                if flag(reference, "optional") {
+                    continue;
+                }
+                return Err(Diagnostic::error(format!("{id} has no key `{key}`"))
+                    .at(reference.location.clone())
+                    .help("Add the key, or name the right one as `valuesKey`."));
+            };
+            let Some(text) = source.readable(entry) else {
+                values.unread.push((id, entry.text().unwrap_or_default().to_owned()));
+                continue;
+            };
+            let node = match reference.text_at(&["targetPath"]) {
+                Some(_) => target_path::value(&text, flag(reference, "literal"), &entry.location),
+                None => document(&text, entry)?,
+            };
+            values.marks.inherit(&node, &source.marks);
+            if source.is_secret() {
+                values.marks.hide(&node);
+            }
+            match reference.get("targetPath") {
+                Some(path) => targeted.push((path, node)),
+                None => merge(&mut values.node, &node),
+            }
+        }
+        if let Some(inline) = self.object.spec(&["values"]) {
+            merge(&mut values.node, inline);
+        }
+        for (path, node) in targeted {
+            target_path::set(&mut values.node, path, node)?;
+        }
+        Ok(values)
+    }
+}
+
+/// The values file that a ConfigMap entry holds, with its lines where they are written.
+fn document(text: &str, entry: &Node) -> Result<Node, Diagnostic> {
+    let Location { file, line } = &entry.location;
+    let has_lines =
+        *line == 0 || entry.as_scalar().is_some_and(|scalar| scalar.style == Style::Literal);
+    let options = ParseOptions { line_offset: *line, allow_duplicate_keys: true };
+    let parsed = parse_with(text, file, options)
+        .map_err(|error| if has_lines { error } else { error.at(entry.location.clone()) })?;
+    let node = parsed
+        .into_iter()
+        .next()
+        .unwrap_or_else(|| Node::null(entry.location.clone()))
+        .normalized(Dialect::Yaml11);
+    Ok(if has_lines { node } else { node.relocated(&entry.location) })
+}

@@ -1,0 +1,126 @@
+//! Which values of an object must not be shown.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use heddle_model::{MASK, Masker, Secrets, Value, hide_by_name};
+use heddle_yaml::Node;
+
+use crate::object::{Object, ObjectId, leaves, visit};
+use crate::substitute::Marks;
+
+/// Has the masker look for a text everywhere, unless it would blank half of any report.
+pub fn remember(secrets: &Secrets, text: &str) {
+    if text.trim().len() >= 4 && !matches!(text, "true" | "false" | "null") {
+        secrets.add(&Value::from(text));
+    }
+}
+
+/// A plain word or a small number, such as `postgres` or `5432`, is hidden only where it is known
+/// to come from a secret.
+pub fn remember_unless_plain(secrets: &Secrets, text: &str) {
+    let is_word =
+        text.len() < 16 && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
+    if !is_word && text.parse::<u16>().is_err() {
+        remember(secrets, text);
+    }
+}
+
+/// Remembers the values of a Secret, so that a copy elsewhere is hidden too.
+pub fn remember_secret(secrets: &Secrets, secret: &Object) {
+    for (key, entry) in secret.data() {
+        let is_stand_in = secret.marks.of(entry).is_some_and(|mark| !mark.unread.is_empty());
+        match secret.readable(entry).filter(|_| !is_stand_in) {
+            Some(text) if has_secret_name(key, None, &text) => remember(secrets, &text),
+            Some(text) => remember_unless_plain(secrets, &text),
+            None => {}
+        }
+    }
+}
+
+fn has_secret_name(key: &str, sibling_name: Option<&str>, text: &str) -> bool {
+    let fields =
+        [Some((key, text)), sibling_name.filter(|_| key != "name").map(|name| ("name", name))];
+    let fields = fields.into_iter().flatten().map(|(key, text)| (key.to_owned(), text.into()));
+    let mut value = Value::Map(fields.collect());
+    hide_by_name(&mut value);
+    value.field(key).has_secret()
+}
+
+/// The marks of an object, with all that is secret by its place or name marked as well.
+pub fn concealed(object: &Object) -> Marks {
+    let mut marks = object.marks.clone();
+    let masked = heddle_kustomize::Object::new(object.node.clone()).masked();
+    for (leaf, masked) in leaves(&object.node).into_iter().zip(leaves(&masked)) {
+        if masked.text() == Some(heddle_kustomize::MASK) {
+            marks.hide(leaf);
+        }
+    }
+    visit(&object.node, &mut |node| {
+        for (key, value) in node.entries() {
+            let is_digest = key.contains("checksum") && key.contains("secret");
+            let is_named = |text| has_secret_name(key, node.text_at(&["name"]), text);
+            if value.text().is_some_and(|text| is_digest || is_named(text)) {
+                marks.hide(value);
+            }
+        }
+    });
+    marks
+}
+
+/// The names of generated Secrets, whose hashes derive from their values, and what to show instead.
+#[derive(Default)]
+pub struct SecretNames(HashMap<String, String>);
+
+impl SecretNames {
+    pub fn among<'a>(objects: impl IntoIterator<Item = &'a Arc<Object>>) -> Self {
+        let generated = objects.into_iter().filter(|object| object.hashed && object.is_secret());
+        Self(
+            generated
+                .map(|secret| (secret.id.name.clone(), format!("{}-(hash)", secret.stem())))
+                .collect(),
+        )
+    }
+
+    pub fn shown(&self, text: &str) -> String {
+        let named = self.0.iter().filter(|(name, _)| text.contains(name.as_str()));
+        named.fold(text.to_owned(), |text, (name, shown)| text.replace(name, shown))
+    }
+}
+
+/// An object's id, with the template in place of any part that a secret went into.
+pub fn shown_id(object: &Object) -> ObjectId {
+    let mut id = object.id.clone();
+    for (key, part) in [("name", &mut id.name), ("namespace", &mut id.namespace)] {
+        let mark = object.node.at(&["metadata", key]).and_then(|node| object.marks.of(node));
+        if let Some(mark) = mark.filter(|mark| mark.secret) {
+            let is_one_word = !mark.template.is_empty() && !mark.template.contains('\n');
+            *part = if is_one_word { mark.template.to_string() } else { MASK.to_owned() };
+        }
+    }
+    if object.hashed && object.is_secret() && id.name == object.id.name {
+        id.name = format!("{}-(hash)", object.stem());
+    }
+    id
+}
+
+/// The object with a mask in place of each secret.
+pub fn redacted(object: &Object, names: &SecretNames, masker: &Masker) -> Node {
+    let marks = concealed(object);
+    let mut node = object.node.clone();
+    node.walk_mut(&mut |part| {
+        for entry in part.as_mapping_mut().into_iter().flatten() {
+            let mark = object.marks.of_text(&entry.value.location, &entry.key.text);
+            if mark.is_some_and(|mark| mark.secret) {
+                entry.key = heddle_yaml::Scalar::new(MASK, heddle_yaml::Style::Text);
+            }
+        }
+        let Some(text) = part.text() else { return };
+        let shown =
+            if marks.is_secret(part) { MASK.to_owned() } else { masker.text(&names.shown(text)) };
+        if shown != text {
+            *part = Node::string(shown, part.location.clone());
+        }
+    });
+    node
+}

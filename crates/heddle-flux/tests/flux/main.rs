@@ -1,0 +1,10 @@
+mod artifacts;
+mod cases;
+mod changes;
+mod differential;
+mod discovery;
+mod helm;
+mod registry;
+mod repo;
+mod secrets;
+mod substitution;
