@@ -1,9 +1,9 @@
 //! Reading Kubernetes objects from YAML, and what happens to them on the way to JSON.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use heddle_source::Location;
-use heddle_yaml::{Dialect, Node, ParseOptions, Scalar, Style, Typed};
+use heddle_yaml::{Dialect, Entry, Node, ParseOptions, Scalar, Style, Typed};
 
 use crate::edit::with_children;
 use crate::shape::Settings;
@@ -41,10 +41,14 @@ impl Text {
         &self.start
     }
 
-    pub fn documents(&self, allow_duplicate_keys: bool) -> Result<Vec<Node>> {
-        let options =
-            ParseOptions { line_offset: self.start.line.saturating_sub(1), allow_duplicate_keys };
-        match heddle_yaml::parse_with(&self.content, &self.start.file, options) {
+    fn documents(&self, last_key_wins: bool) -> Result<Vec<Node>> {
+        let (file, line_offset) = (&self.start.file, self.start.line.saturating_sub(1));
+        let options = ParseOptions { line_offset, allow_duplicate_keys: true };
+        let parsed = match last_key_wins {
+            true => heddle_yaml::parse_with(&self.content, file, options),
+            false => heddle_yaml::parse_keeping_duplicates(&self.content, file, line_offset),
+        };
+        match parsed {
             parsed if self.has_own_lines => Ok(parsed?),
             Ok(nodes) => Ok(nodes.into_iter().map(|node| node.relocated(&self.start)).collect()),
             Err(error) => Err(error.at(self.start.clone()).into()),
@@ -57,6 +61,7 @@ impl Text {
         Ok(first.unwrap_or_else(|| Node::mapping(Vec::new(), self.start.clone())))
     }
 
+    /// Repeated keys stay: they are an error only if they last until the object becomes JSON.
     pub fn objects(&self) -> Result<Vec<Node>> {
         let mut documents = self.documents(false)?;
         if self.separators()? == 0
@@ -127,6 +132,10 @@ pub fn settled(node: &Node) -> Result<Node> {
 
 fn settle(node: &Node, in_flow: bool, is_top: bool) -> Result<Option<Node>> {
     let Some(scalar) = node.as_scalar() else {
+        if let Some(Entry { key, value }) = repeated_entry(node.as_mapping().unwrap_or_default()) {
+            let summary = format!("the key `{}` is repeated", key.text);
+            return Err(problem(&value.location, summary, "Remove one of the two."));
+        }
         return with_children(node, |key, child| {
             if let Some(key) = key.filter(|key| !is_top && !is_string(key)) {
                 let summary = format!("the key `{}` is not a string", key.text);
@@ -135,7 +144,7 @@ fn settle(node: &Node, in_flow: bool, is_top: bool) -> Result<Option<Node>> {
             settle(child, in_flow || node.flow, false)
         });
     };
-    if scalar.style != Style::Plain {
+    if !scalar.is_plain() {
         return Ok(None);
     }
     if scalar.text.len() <= 5
@@ -149,6 +158,16 @@ fn settle(node: &Node, in_flow: bool, is_top: bool) -> Result<Option<Node>> {
     }
     let is_quoted = in_flow && (scalar.text.is_empty() || scalar.text.contains(':'));
     Ok(is_quoted.then(|| Node::string(scalar.text.clone(), node.location.clone())))
+}
+
+fn repeated_entry(entries: &[Entry]) -> Option<&Entry> {
+    if entries.len() > 16 {
+        let mut seen = HashSet::with_capacity(entries.len());
+        return entries.iter().find(|entry| !seen.insert(&entry.key.text));
+    }
+    let is_repeat =
+        |&index: &usize| entries[..index].iter().any(|it| it.key.text == entries[index].key.text);
+    (1..entries.len()).find(is_repeat).map(|index| &entries[index])
 }
 
 fn is_string(key: &Scalar) -> bool {

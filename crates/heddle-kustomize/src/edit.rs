@@ -20,11 +20,13 @@ pub struct Editor {
     linked: Vec<Arc<str>>,
     /// Changes to linked scalars, which [`Editor::commit`] makes.
     pending: Vec<(Arc<str>, Node)>,
+    /// Numbers and booleans that print as strings only because they took over quotes.
+    quoted_by_chance: Vec<Arc<str>>,
     copied_bytes: usize,
 }
 
 pub fn is_quoted(scalar: &Scalar) -> bool {
-    !matches!(scalar.style, Style::Plain | Style::Text)
+    !scalar.is_plain() && scalar.style != Style::Text
 }
 
 /// A new string field. kustomize quotes one that looks like another type, and that sticks.
@@ -36,10 +38,13 @@ pub fn new_string(text: &str) -> Scalar {
 impl Editor {
     /// Replaces a scalar. The quoting of the old value stays, so `5` over `"1"` is `"5"`.
     pub fn assign(&mut self, target: &mut Node, text: &str, style: Style, by: &Location) {
-        let old = target.as_scalar();
+        let (old, text) = (target.as_scalar(), Arc::<str>::from(text));
+        if style == Style::Plain && old.is_some_and(is_quoted) {
+            self.quoted_by_chance.push(text.clone());
+        }
         let style = match old {
             Some(old) if is_quoted(old) => old.style,
-            _ if style == Style::Plain => Style::Plain,
+            _ if matches!(style, Style::Plain | Style::Untagged) => style,
             _ => Style::Text,
         };
         self.overwrite(target, Node::scalar(Scalar::new(text, style), by.clone()));
@@ -64,8 +69,20 @@ impl Editor {
         self.linked.push(scalar.text.clone());
     }
 
-    pub fn unlink_all(&mut self) {
+    /// The scalar `node` as a var reads it: by its type, whatever quotes it took over.
+    pub fn as_meant(&self, node: &Node) -> Node {
+        let took_quotes =
+            |it: &&Scalar| self.quoted_by_chance.iter().any(|text| Arc::ptr_eq(text, &it.text));
+        match node.as_scalar().filter(took_quotes) {
+            Some(scalar) => Node::plain(scalar.text.clone(), node.location.clone()),
+            None => node.clone(),
+        }
+    }
+
+    /// After a trip through JSON, an object is only what it shows.
+    pub fn forget_hidden_state(&mut self) {
         self.linked.clear();
+        self.quoted_by_chance.clear();
     }
 
     /// Call after a round of writes to `object`.

@@ -288,5 +288,6 @@ fn update(old: &mut Resource, new: Resource, keeps_data: bool) {
         }
     }
     old.node = node;
+    old.bytes += new.bytes;
     old.history.needs_hash &= new.history.needs_hash;
 }

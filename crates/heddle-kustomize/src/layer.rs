@@ -17,6 +17,8 @@ use crate::shape::{Mode, Settings};
 use crate::{Builder, KUSTOMIZATION_FILES, Result, crds, problem, try_all, vars};
 
 const MAX_OBJECTS: usize = 100_000;
+/// Bases that each list the next twice double the build at every step.
+const MAX_BYTES: usize = 256 << 20;
 const MAX_NESTING: usize = 50;
 /// Components are applied anew each time they are listed, so few files can ask for many rounds.
 const MAX_KUSTOMIZATIONS: usize = 10_000;
@@ -68,7 +70,6 @@ pub struct Run<'a> {
     pub schema: Schema,
     /// Whether a strategic merge has needed the schema yet.
     pub has_merged: bool,
-    pub records_transformations: bool,
     /// The kustomizations in progress, outermost first.
     open: Vec<Place>,
     entered: Vec<Place>,
@@ -82,7 +83,6 @@ impl<'a> Run<'a> {
             reads: Vec::new(),
             schema: Schema::default(),
             has_merged: false,
-            records_transformations: false,
             open: Vec::new(),
             entered: Vec::new(),
             applied: 0,
@@ -96,9 +96,7 @@ impl<'a> Run<'a> {
             }
             None => self.kustomization(&place, &Location::new(place.name(), 0))?,
         };
-        let wanted = file.list("buildMetadata");
-        self.records_transformations = wanted.iter().any(|it| it.raw() == "transformerAnnotations");
-        let origin = (!wanted.is_empty()).then(Origin::default);
+        let origin = (!file.list("buildMetadata").is_empty()).then(Origin::default);
         let frame = Frame { place, file, file_name, origin, listed_at: Vec::new() };
         self.load_schema(&frame, self.builder.options.extend_openapi)?;
         Ok(frame)
@@ -193,6 +191,7 @@ impl<'a> Run<'a> {
     ) -> Result<()> {
         // After a base has failed only files are checked, or shared bases could fail over and over.
         let mut base_failed = false;
+        let mut bytes: usize = layer.resources.iter().map(|resource| resource.bytes).sum();
         try_all(entries, |entry| {
             let start = layer.resources.len();
             match self.find(&frame.place, entry)? {
@@ -212,12 +211,16 @@ impl<'a> Run<'a> {
                 Found::Download(text) => add_objects(frame, entry, &text.objects()?, layer),
             }
             for resource in &mut layer.resources[start..] {
+                bytes += resource.bytes;
                 resource.listed_at.push(entry.location.clone());
                 resource.listed_at.extend_from_slice(&frame.listed_at);
             }
-            if layer.resources.len() + layer.deleted.len() > MAX_OBJECTS {
-                (*layer, base_failed) = (Layer::default(), true);
-                let summary = format!("the build has more than {MAX_OBJECTS} objects");
+            if layer.resources.len() + layer.deleted.len() > MAX_OBJECTS || bytes > MAX_BYTES {
+                (*layer, bytes, base_failed) = (Layer::default(), 0, true);
+                let summary = format!(
+                    "the build is larger than {MAX_OBJECTS} objects or {} MiB",
+                    MAX_BYTES >> 20
+                );
                 return Err(problem(&entry.location, summary, "Split it into several builds."));
             }
             Ok(())

@@ -4,7 +4,7 @@ use heddle_source::Location;
 use heddle_yaml::Node;
 
 use crate::remote::Base;
-use crate::resource::Resource;
+use crate::resource::{Resource, stringify};
 use crate::shape::Settings;
 
 pub const ORIGIN: &str = "config.kubernetes.io/origin";
@@ -69,6 +69,7 @@ pub fn annotate(resource: &mut Resource, key: &str, text: &str, by: &Location) {
 }
 
 pub fn record_transformation(resource: &mut Resource, step: &str, by: &Location) {
+    stringify(&mut resource.node, "annotations");
     if resource.annotation(ORIGIN).is_none() {
         return annotate(resource, ORIGIN, step, by);
     }

@@ -1,7 +1,7 @@
 //! Paths such as `spec.containers.[name=web].image`, used by replacements and vars.
 
 use heddle_source::Location;
-use heddle_yaml::{Entry, MAX_DEPTH, Node, Style};
+use heddle_yaml::{Entry, MAX_DEPTH, Node, Scalar, Style};
 
 use crate::pattern::Pattern;
 use crate::resource::Resource;
@@ -189,7 +189,7 @@ impl Path {
                     count += self.descend(item, rest, blank, write)?;
                 }
                 if count == 0 && blank.is_some() {
-                    let value = Node::plain(value, self.at.clone());
+                    let value = Node::scalar(Scalar::new(value, Style::Untagged), self.at.clone());
                     let mut item = match field {
                         "" => value,
                         _ => Node::mapping(vec![Entry::new(field, value)], self.at.clone()),

@@ -189,7 +189,7 @@ fn ambiguous(at: &Location, candidates: &[&Resource]) -> Diagnostic {
 fn follow(field: &mut Node, object: &Resource, key: &str, editor: &mut Editor) {
     let Some(new) = object.metadata(key).filter(|new| new.raw() != field.raw()) else { return };
     let here = field.location.clone();
-    editor.assign(field, new.raw(), Style::Plain, &here);
+    editor.assign(field, new.raw(), Style::Untagged, &here);
     for cause in object.editor.trail.causes(&new.location) {
         editor.trail.add_cause(&here, &cause);
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use heddle_source::{Diagnostic, Location};
 use heddle_yaml::{Entry, Node};
+use indexmap::IndexMap;
 
 use crate::edit::Editor;
 use crate::schema::Schema;
@@ -71,11 +72,14 @@ pub struct Resource {
     pub listed_at: Vec<Location>,
     /// The names of the `vars` that read this object.
     pub vars: Vec<String>,
+    /// Roughly how large it was when it was read or generated.
+    pub bytes: usize,
 }
 
 impl Resource {
     pub fn new(node: Node) -> Self {
         Self {
+            bytes: size(&node),
             node,
             history: History::default(),
             editor: Editor::default(),
@@ -141,7 +145,15 @@ impl Resource {
         let Id { name, kind, namespace, .. } = self.id(schema);
         let id = EarlierId { kind: kind.into(), name: name.into(), namespace: namespace.into() };
         self.history.ids.push(id);
+        if self.metadata("annotations").is_some_and(Node::is_null) {
+            stringify(&mut self.node, "annotations");
+        }
     }
+}
+
+fn size(node: &Node) -> usize {
+    let entries = node.entries().map(|(key, value)| key.len() + size(value));
+    1 + node.raw().len() + node.items().iter().map(size).chain(entries).sum::<usize>()
 }
 
 impl fmt::Display for Resource {
@@ -189,8 +201,11 @@ pub fn check_unique(
 pub fn stringify(object: &mut Node, field: &str) {
     let Some(pairs) = object.at(&["metadata", field]) else { return };
     let text = |value: &Node| Node::string(value.raw(), value.location.clone());
-    let entries: Vec<_> = (pairs.as_mapping().unwrap_or_default().iter())
-        .map(|entry| Entry { key: entry.key.clone(), value: text(&entry.value) })
+    let last_of_each: IndexMap<_, _> =
+        pairs.as_mapping().unwrap_or_default().iter().map(|it| (&it.key.text, it)).collect();
+    let entries: Vec<_> = last_of_each
+        .values()
+        .map(|it| Entry { key: it.key.clone(), value: text(&it.value) })
         .collect();
     let location = pairs.location.clone();
     if !entries.is_empty() {

@@ -77,7 +77,13 @@ pub fn substitute(layer: &mut Layer) -> Result<()> {
         path.steps =
             path.steps.iter().flat_map(|step| split_index(step)).map(String::from).collect();
         let node = path.get(&source.node).ok_or_else(|| path.missing_in(source))?;
-        values.insert(name, Value { copied: Copied::new(source, &path, node), declaration: var });
+        values.insert(
+            name,
+            Value {
+                copied: Copied::new(source, &path, &source.editor.as_meant(node)),
+                declaration: var,
+            },
+        );
         Ok(())
     })?;
     if values.is_empty() {
@@ -116,11 +122,16 @@ fn split_index(step: &str) -> Vec<&str> {
 }
 
 fn is_string(node: &Node) -> bool {
-    matches!(node.typed(Dialect::Resource), Some(Typed::String(std::borrow::Cow::Borrowed(_))))
+    node.as_scalar().is_some_and(|scalar| scalar.style == Style::Untagged)
+        || matches!(
+            node.typed(Dialect::Resource),
+            Some(Typed::String(std::borrow::Cow::Borrowed(_)))
+        )
 }
 
 fn expand(field: &mut Node, values: &HashMap<&str, Value>, editor: &mut Editor) -> Result<()> {
-    if !is_string(field) || !field.raw().contains('$') {
+    let is_untagged = field.as_scalar().is_some_and(|scalar| scalar.style == Style::Untagged);
+    if !is_untagged && !(is_string(field) && field.raw().contains('$')) {
         return Ok(());
     }
     let (mut text, mut style, mut rest) = (String::new(), Style::Text, field.raw());
@@ -141,7 +152,9 @@ fn expand(field: &mut Node, values: &HashMap<&str, Value>, editor: &mut Editor) 
         editor.admit(source, 0, &value.declaration.location)?;
         value.copied.record(editor, &field.location, &value.declaration.location);
         match source.typed(Dialect::Resource) {
-            Some(typed @ (Typed::Bool(_) | Typed::Int(_) | Typed::Float(_))) => {
+            Some(typed @ (Typed::Bool(_) | Typed::Int(_) | Typed::Float(_)))
+                if !is_string(source) =>
+            {
                 text.push_str(&typed.to_string());
                 if field.raw().len() == name.len() + "$()".len() {
                     style = Style::Plain;

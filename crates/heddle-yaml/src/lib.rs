@@ -9,5 +9,7 @@ mod scalar;
 
 pub use emit::{emit, emit_documents, looks_like_syntax, needs_quotes};
 pub use node::{Entry, Node, Value};
-pub use parse::{MAX_ALIAS_BYTES, MAX_DEPTH, ParseOptions, parse, parse_with};
+pub use parse::{
+    MAX_ALIAS_BYTES, MAX_DEPTH, ParseOptions, parse, parse_keeping_duplicates, parse_with,
+};
 pub use scalar::{Dialect, Scalar, Style, Typed};

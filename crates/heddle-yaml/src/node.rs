@@ -19,7 +19,7 @@ pub struct Node {
 pub enum Value {
     Scalar(Scalar),
     Sequence(Arc<Vec<Node>>),
-    /// In the order written. Keys are unique.
+    /// In the order written. Keys are unique, unless the parser was told to keep repeats.
     Mapping(Arc<Vec<Entry>>),
 }
 

@@ -28,6 +28,24 @@ pub fn parse(text: &str, file: &str) -> Result<Vec<Node>, Diagnostic> {
 }
 
 pub fn parse_with(text: &str, file: &str, options: ParseOptions) -> Result<Vec<Node>, Diagnostic> {
+    read(text, file, options, false)
+}
+
+/// Like [`parse`], but both of two equal keys stay in their mapping.
+pub fn parse_keeping_duplicates(
+    text: &str,
+    file: &str,
+    line_offset: u32,
+) -> Result<Vec<Node>, Diagnostic> {
+    read(text, file, ParseOptions { line_offset, ..ParseOptions::default() }, true)
+}
+
+fn read(
+    text: &str,
+    file: &str,
+    options: ParseOptions,
+    keeps_duplicates: bool,
+) -> Result<Vec<Node>, Diagnostic> {
     let syntax = granit_parser::options! {
         emit_comments: false,
         block_scalar_eof_without_line_feed: true,
@@ -36,6 +54,7 @@ pub fn parse_with(text: &str, file: &str, options: ParseOptions) -> Result<Vec<N
         events: Parser::new_from_str_with_options(text, syntax),
         file: file.into(),
         options,
+        keeps_duplicates,
         anchors: HashMap::new(),
         bytes: 0,
         alias_bytes: 0,
@@ -63,6 +82,7 @@ struct Reader<'a> {
     events: Parser<'a, StrInput<'a>>,
     file: Arc<str>,
     options: ParseOptions,
+    keeps_duplicates: bool,
     anchors: HashMap<usize, Anchored>,
     /// The expanded size of all that was read.
     bytes: usize,
@@ -207,7 +227,7 @@ impl<'a> Reader<'a> {
         let is_new = |(index, entry): (usize, &Entry)| {
             entries[..index].iter().all(|earlier| earlier.key.text != entry.key.text)
         };
-        if entries.len() <= 32 && entries.iter().enumerate().all(is_new) {
+        if self.keeps_duplicates || entries.len() <= 32 && entries.iter().enumerate().all(is_new) {
             return Ok(entries);
         }
         let mut positions = HashMap::with_capacity(entries.len());

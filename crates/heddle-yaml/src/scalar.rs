@@ -11,8 +11,10 @@ pub struct Scalar {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
-    /// Unquoted: the only style whose type depends on the text.
+    /// Unquoted: the text decides the type.
     Plain,
+    /// Reads as plain, but a program wrote it without settling its type.
+    Untagged,
     /// A string that was made by a program or tagged as one.
     Text,
     SingleQuoted,
@@ -48,13 +50,18 @@ impl Scalar {
         Self { text: text.into(), style }
     }
 
+    /// Whether the text decides the type.
+    pub fn is_plain(&self) -> bool {
+        matches!(self.style, Style::Plain | Style::Untagged)
+    }
+
     pub fn is_null(&self) -> bool {
-        self.style == Style::Plain && is_null(&self.text)
+        self.is_plain() && is_null(&self.text)
     }
 
     pub fn typed(&self, dialect: Dialect) -> Typed<'_> {
         match self.style {
-            Style::Plain => Typed::of_plain(&self.text, dialect),
+            Style::Plain | Style::Untagged => Typed::of_plain(&self.text, dialect),
             _ => Typed::String(Cow::Borrowed(&self.text)),
         }
     }

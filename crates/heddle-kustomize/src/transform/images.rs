@@ -105,7 +105,7 @@ impl Rule<'_> {
             .filter_map(|key| self.settings.given(key));
         let at = &causes.next().unwrap_or(self.settings).location;
         causes.for_each(|cause| editor.trail.add_cause(at, &cause.location));
-        editor.amend(field, &image, Style::Plain, at);
+        editor.amend(field, &image, Style::Untagged, at);
         Ok(true)
     }
 }

@@ -35,7 +35,7 @@ pub fn apply(operations: &[Node], resource: &mut Resource) -> Result<()> {
         resource.node.set_at(&["metadata", "annotations"], empty);
     }
     resource.node = through_json(&resource.node, |_| Style::Text)?;
-    resource.editor.unlink_all();
+    resource.editor.forget_hidden_state();
     for operation in operations {
         run(operation, resource)?;
     }

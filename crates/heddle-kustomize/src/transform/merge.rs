@@ -55,7 +55,8 @@ pub fn apply(
         resource.remember_id(schema);
     }
     let before = resource.node.clone();
-    let mut merger = Merger { schema, editor: &mut resource.editor, keys: Vec::new() };
+    let mut merger =
+        Merger { schema, editor: &mut resource.editor, keys: Vec::new(), is_adding: false };
     let merged = merger.merge(Some(before.clone()), Some(patch), None)?;
     let Some(mut node) = merged.filter(|node| node.entries().next().is_some()) else {
         return Ok(false);
@@ -91,6 +92,8 @@ pub struct Merger<'a> {
     editor: &'a mut Editor,
     /// The way to the value being merged.
     keys: Vec<Arc<str>>,
+    /// Whether this is inside a part that the patch adds, where directives apply to the patch itself.
+    pub is_adding: bool,
 }
 
 impl<'a> Merger<'a> {
@@ -114,6 +117,9 @@ impl<'a> Merger<'a> {
             return Ok(None);
         }
         let (old, was_null) = match old {
+            Some(old) if old.as_scalar().is_some_and(|it| it.style == Style::Untagged) => {
+                (Some(old), false)
+            }
             Some(old) if old.is_null() && patch.is_none() => {
                 return Ok(Some(old).filter(|it| !it.raw().is_empty()));
             }
@@ -162,13 +168,15 @@ impl<'a> Merger<'a> {
                     scalar.text.len() <= 3
                         && matches!(scalar.typed(Dialect::Resource), Typed::String(_))
                 }
-                style => style == Style::Text,
+                style => matches!(style, Style::Text | Style::Untagged),
             };
             if was_null && scalar.style != Style::Plain {
                 scalar.style = Style::Text;
-            } else if is_unquoted_string {
-                // From here on, `on` counts as quoted.
-                scalar.style = new_string(&scalar.text).style;
+            } else if is_unquoted_string && !was_null {
+                // From here on, `on` counts as quoted, and a number that a replacement created is text.
+                if new_string(&scalar.text).style == Style::DoubleQuoted {
+                    scalar.style = Style::DoubleQuoted;
+                }
             }
         }
         Some(node)
@@ -181,12 +189,13 @@ impl<'a> Merger<'a> {
         known: Option<Type<'a>>,
     ) -> Result<Option<Node>> {
         let directive = match patch.map_or(Ok(Directive::Merge), Directive::of) {
-            Err(_) if old.is_none() => Directive::Merge,
+            Err(_) if old.is_none() && !self.is_adding => Directive::Merge,
             directive => directive?,
         };
         if let Some(patch) = patch.filter(|_| directive != Directive::Merge && old.is_some()) {
             self.record_removal(&patch.get(DIRECTIVE).unwrap_or(patch).location);
         }
+        let adds = old.is_none() || directive == Directive::Replace;
         let mut node = match (directive, old, patch) {
             (Directive::Delete, ..) | (_, None, None) => return Ok(None),
             (Directive::Merge, Some(old), _) | (_, Some(old), None) => old,
@@ -206,7 +215,7 @@ impl<'a> Merger<'a> {
             .iter()
             .filter(|it| !is_directive(it));
         let mut unused: HashMap<_, _> =
-            changes.clone().map(|entry| (&*entry.key.text, &entry.value)).collect();
+            changes.clone().rev().map(|entry| (&*entry.key.text, &entry.value)).collect();
 
         let entries = node.as_mapping_mut().expect("both sides are mappings");
         let mut fields: Vec<_> = (entries.drain(..))
@@ -218,12 +227,15 @@ impl<'a> Merger<'a> {
             // Of two writes to one linked label, the later in key order wins.
             fields.sort_by(|a, b| a.1.text.cmp(&b.1.text));
         }
+        let was_adding = self.is_adding;
+        self.is_adding |= adds;
         for (change, key, old) in fields {
             self.keys.push(key.text.clone());
             let value = self.merge(old, change, known.and_then(|it| it.field(&key.text)))?;
             self.keys.pop();
             entries.extend(value.map(|value| Entry { key, value }));
         }
+        self.is_adding = was_adding;
         Ok(Some(node))
     }
 }

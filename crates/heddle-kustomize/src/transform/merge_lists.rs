@@ -45,14 +45,12 @@ impl<'a> Merger<'a> {
     ) -> Result<Option<Node>> {
         let mut changes = patch.map(Node::items).unwrap_or_default().to_vec();
         let marker = changes.iter().find(|item| item.get(DIRECTIVE).is_some());
-        if let Some(marker) =
-            marker.filter(|it| old.is_some() && it.entries().count() == 1).cloned()
-        {
+        let obeys = old.is_some() || self.is_adding;
+        if let Some(marker) = marker.filter(|it| obeys && it.entries().count() == 1).cloned() {
             let directive = Directive::of(&marker)?;
             changes.retain(|item| item.str(DIRECTIVE) != marker.str(DIRECTIVE) && !is_blank(item));
-            if directive != Directive::Merge {
+            if directive != Directive::Merge && old.take().is_some() {
                 self.record_removal(&marker.location);
-                old = None;
             }
             if directive == Directive::Delete {
                 return Ok(None);
@@ -114,8 +112,10 @@ impl<'a> Merger<'a> {
             if name.is_empty() || is_wiped && (group.patch.is_none() || sides.is_new) {
                 continue;
             }
-            let merged =
-                self.item(sides, group.old.first().copied().filter(|_| !is_wiped), group.patch)?;
+            let replaces =
+                keyless.is_some() && group.patch.is_some_and(|it| it.str(DIRECTIVE) == "replace");
+            let old = group.old.first().copied().filter(|_| !is_wiped && !replaces);
+            let merged = self.item(sides, old, group.patch)?;
             match group.old[..] {
                 [_, .., last] if merged.is_some() && keyless.is_none() => items.push(last.clone()),
                 _ => items.extend(merged),

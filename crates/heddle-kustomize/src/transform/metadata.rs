@@ -115,7 +115,7 @@ impl Affix {
                         Self::Prefix => [text.raw(), expect_scalar(field)?],
                         Self::Suffix => [expect_scalar(field)?, text.raw()],
                     };
-                    editor.amend(field, &name.concat(), Style::Plain, &text.location);
+                    editor.amend(field, &name.concat(), Style::Untagged, &text.location);
                     Ok(())
                 })?;
             }

@@ -27,13 +27,7 @@ impl Run<'_> {
         self.run_fields(frame, layer)?;
         for (plugin, settings) in self.plugins(frame, "transformers")? {
             self.run_plugin(frame, &settings, layer)?;
-            self.record(
-                Origin::of(&plugin),
-                plugin.kind(),
-                Some(&plugin),
-                &settings.location,
-                layer,
-            );
+            record(Origin::of(&plugin), plugin.kind(), Some(&plugin), &settings.location, layer);
         }
         for (_, settings) in self.plugins(frame, "validators")? {
             let mut after = layer.clone();
@@ -52,38 +46,24 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn record(
-        &self,
-        origin: Option<Origin>,
-        kind: &str,
-        plugin: Option<&Resource>,
-        at: &Location,
-        layer: &mut Layer,
-    ) {
-        if let Some(origin) = origin.filter(|_| self.records_transformations) {
-            let step = origin.of_step(kind, plugin);
-            layer.resources.iter_mut().for_each(|it| origin::record_transformation(it, &step, at));
-        }
-    }
-
     fn run_fields(&mut self, frame: &Frame, layer: &mut Layer) -> Result<()> {
         let (file, place) = (&frame.file, &frame.place);
         let (config, schema) = (layer.config.clone(), self.schema.clone());
-        let done = |run: &Self, kind: &str, settings: &Node, layer: &mut Layer| {
-            run.record(frame.origin_of_file(), kind, None, &settings.location, layer);
+        let done = |kind: &str, settings: &Node, layer: &mut Layer| {
+            record(frame.origin_of_file(), kind, None, &settings.location, layer);
         };
         if let Some(patches) = file.given("patchesStrategicMerge") {
             self.strategic_patches(place, patches.items(), &patches.location, layer)?;
-            done(self, "PatchStrategicMergeTransformer", patches, layer);
+            done("PatchStrategicMergeTransformer", patches, layer);
         }
         for patch in file.list("patches") {
             self.patch(place, patch, layer)?;
-            done(self, "PatchTransformer", patch, layer);
+            done("PatchTransformer", patch, layer);
         }
         if let Some(namespace) = file.given("namespace") {
             Namespace::new(namespace, config.section("namespace"))
                 .apply(&mut layer.resources, &schema)?;
-            done(self, "NamespaceTransformer", namespace, layer);
+            done("NamespaceTransformer", namespace, layer);
         }
         for (field, affix, kind) in [
             ("namePrefix", Affix::Prefix, "PrefixTransformer"),
@@ -91,7 +71,7 @@ impl Run<'_> {
         ] {
             if let Some(text) = file.given(field) {
                 affix.apply(text, config.section(field), &mut layer.resources, &schema)?;
-                done(self, kind, text, layer);
+                done(kind, text, layer);
             }
         }
         for labels in file.list("labels") {
@@ -100,7 +80,7 @@ impl Run<'_> {
                 &label_fields(labels, &config)?,
                 &mut layer.resources,
             )?;
-            done(self, "LabelTransformer", labels, layer);
+            done("LabelTransformer", labels, layer);
         }
         if let Some(labels) = file.given("commonLabels").or(file.given("labels")) {
             metadata::add_pairs(
@@ -108,7 +88,7 @@ impl Run<'_> {
                 config.section("commonLabels"),
                 &mut layer.resources,
             )?;
-            done(self, "LabelTransformer", labels, layer);
+            done("LabelTransformer", labels, layer);
         }
         if let Some(pairs) = file.given("commonAnnotations") {
             metadata::add_pairs(
@@ -116,11 +96,11 @@ impl Run<'_> {
                 config.section("commonAnnotations"),
                 &mut layer.resources,
             )?;
-            done(self, "AnnotationsTransformer", pairs, layer);
+            done("AnnotationsTransformer", pairs, layer);
         }
         for patch in file.list("patchesJson6902") {
             self.json_6902(place, patch, "patch", layer)?;
-            done(self, "PatchJson6902Transformer", patch, layer);
+            done("PatchJson6902Transformer", patch, layer);
         }
         for replica in file.list("replicas") {
             metadata::set_replicas(
@@ -129,15 +109,15 @@ impl Run<'_> {
                 &mut layer.resources,
                 &schema,
             )?;
-            done(self, "ReplicaCountTransformer", replica, layer);
+            done("ReplicaCountTransformer", replica, layer);
         }
         for image in file.list("images").iter().chain(file.list("imageTags")) {
             images::apply(image, config.section("images"), &mut layer.resources)?;
-            done(self, "ImageTagTransformer", image, layer);
+            done("ImageTagTransformer", image, layer);
         }
         if let Some(replacements) = file.given("replacements") {
             self.replacements(place, replacements.items(), layer)?;
-            done(self, "ReplacementTransformer", replacements, layer);
+            done("ReplacementTransformer", replacements, layer);
         }
         Ok(())
     }
@@ -215,4 +195,18 @@ fn label_fields(labels: &Node, config: &Config) -> Result<Vec<FieldSpec>> {
         add(&[FieldSpec::new("metadata/labels", true)])?;
     }
     Ok(specs)
+}
+
+/// With any `buildMetadata`, each transformer leaves a note on every object.
+fn record(
+    origin: Option<Origin>,
+    kind: &str,
+    plugin: Option<&Resource>,
+    at: &Location,
+    layer: &mut Layer,
+) {
+    if let Some(origin) = origin {
+        let step = origin.of_step(kind, plugin);
+        layer.resources.iter_mut().for_each(|it| origin::record_transformation(it, &step, at));
+    }
 }

@@ -1,6 +1,5 @@
 //! Replacements copy a field of one object into fields of others.
 
-use heddle_source::Location;
 use heddle_yaml::{Dialect, Node, Scalar, Style, Typed, Value};
 
 use super::embedded;
@@ -170,11 +169,13 @@ fn write(
     resource: &mut Resource,
 ) -> Result<()> {
     let blank = options.filter(|it| it.flag("create")).map(|_| match value.node.as_scalar() {
-        Some(_) => Node::plain("", Location::new("", 0)),
+        Some(_) => Node::scalar(Scalar::new("", Style::Untagged), path.at.clone()),
         None => Node::mapping(Vec::new(), path.at.clone()),
     });
     let Resource { node, editor, .. } = resource;
     let count = match path.split_at_scalar(node) {
+        // kustomize writes into a copy of the null, and drops the copy.
+        Some((text, _)) if text.is_null() && !text.raw().is_empty() && blank.is_some() => 1,
         Some((text, rest)) => {
             let (new, count) = embedded::edit(text, |document| {
                 rest.visit(document, blank.as_ref(), &mut |field| {
@@ -184,12 +185,7 @@ fn write(
             editor.admit_bytes(new.len().saturating_sub(text.raw().len()), &path.at)?;
             let here = text.location.clone();
             value.record(editor, &here, &path.at);
-            editor.assign(
-                text,
-                &new,
-                if text.is_null() { Style::Plain } else { Style::Text },
-                &here,
-            );
+            editor.assign(text, &new, Style::Text, &here);
             count
         }
         None => path.visit(node, blank.as_ref(), &mut |field| {
@@ -224,19 +220,21 @@ fn set(
             Ok(index) => parts[index] = &text,
         }
         text = parts.join(delimiter);
-        if field.location.line > 0 {
-            editor.trail.add_cause(at, &field.location);
-        }
+        editor.trail.add_cause(at, &field.location);
     }
     let Some(old) = field.as_scalar() else {
         *field = value.node.clone();
         return Ok(());
     };
-    let is_created = field.location.file.is_empty();
+
     let is_annotation = path.steps.starts_with(&["metadata".into(), "annotations".into()]);
-    let style = if is_string(old) || is_annotation { Style::Text } else { Style::Plain };
+    let style = match old.style {
+        Style::Untagged => Style::Untagged,
+        _ if is_string(old) || is_annotation => Style::Text,
+        _ => Style::Plain,
+    };
     let expected = match (old.typed(Dialect::Resource), Typed::of_plain(&text, Dialect::Resource)) {
-        _ if is_created || style == Style::Text => None,
+        _ if style != Style::Plain => None,
         (Typed::Null, Typed::Null) | (Typed::Bool(_), Typed::Bool(_)) => None,
         (Typed::Int(_) | Typed::Float(_), Typed::Int(_) | Typed::Float(_))
             if old.text.contains('.') =>

@@ -58,7 +58,7 @@ impl Run<'_> {
                         target.number("filePathPosition") as usize,
                         value,
                     );
-                    editor.amend(field, &text, Style::Plain, at);
+                    editor.amend(field, &text, Style::Untagged, at);
                     Ok(())
                 })?;
                 editor.commit(node);

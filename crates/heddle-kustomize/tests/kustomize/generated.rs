@@ -1,0 +1,57 @@
+//! Seeded random bases, components and overlays, compared with the real kustomize.
+//! `HEDDLE_SEEDS=1000..5000` runs other seeds.
+
+use heddle_testkit::Sandbox;
+use rayon::prelude::*;
+
+use crate::oracle::compare_files;
+
+/// `<name>` expands to one of the `|`-separated alternatives of that rule. `<name?>` may be left
+/// out, and `<name*>` is up to three, with commas between.
+const GRAMMAR: &str = include_str!("../cases/overlays.txt");
+
+fn alternatives(rule: &str) -> Vec<&'static str> {
+    let body = GRAMMAR.split("\n\n").find_map(|it| it.strip_prefix(rule)?.strip_prefix(" ="));
+    let body = body.unwrap_or_else(|| panic!("no rule {rule}"));
+    body.split(" |").map(|it| it.trim_start_matches([' ', '\n']).trim_end()).collect()
+}
+
+fn expand(template: &str, random: &mut fastrand::Rng) -> String {
+    let Some((before, rest)) = template.split_once('<') else { return template.into() };
+    let (rule, after) = rest.split_once('>').unwrap();
+    let count = match rule.as_bytes().last() {
+        Some(b'?') => random.usize(..5) / 3,
+        Some(b'*') => random.usize(..4),
+        _ => 1,
+    };
+    let choices = alternatives(rule.trim_end_matches(['?', '*']));
+    let parts: Vec<_> =
+        (0..count).map(|_| expand(choices[random.usize(..choices.len())], random)).collect();
+    format!("{before}{}{}", parts.join(", "), expand(after, random))
+}
+
+fn project(seed: u64) -> String {
+    let text = expand("<project>", &mut fastrand::Rng::with_seed(seed));
+    text.replace("\n@ ", "\n>>> ") + "\n"
+}
+
+#[test]
+fn generated_overlays_match_kustomize() {
+    let seeds = std::env::var("HEDDLE_SEEDS").unwrap_or_else(|_| "0..300".into());
+    let (start, end) = seeds.split_once("..").unwrap();
+    let seeds: Vec<u64> = (start.parse().unwrap()..end.parse().unwrap()).collect();
+    let sandbox = Sandbox::new(&["kustomize"]);
+    let compare = |&seed: &u64| {
+        compare_files(&sandbox, &format!("seed{seed}"), &project(seed), "top")
+            .map_err(|difference| (seed, difference))
+    };
+    let results: Vec<_> = seeds.par_iter().map(compare).collect();
+    let failures: Vec<_> = results.iter().filter_map(|result| result.as_ref().err()).collect();
+    for (seed, difference) in &failures {
+        println!("=== seed {seed}\n{difference}");
+    }
+    assert!(failures.is_empty(), "the first that differs is:\n{}", project(failures[0].0));
+    let rendered = results.iter().filter(|result| **result == Ok(true)).count();
+    println!("{rendered} of {} rendered; both refused the rest", seeds.len());
+    assert!(rendered * 2 > seeds.len(), "too few of the projects are valid");
+}
