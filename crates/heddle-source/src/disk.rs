@@ -101,4 +101,8 @@ impl Tree for DiskTree {
     fn files(&self) -> &[RepoPath] {
         self.files.get_or_init(|| self.walk())
     }
+
+    fn origin(&self, path: &RepoPath) -> String {
+        if self.root.parent().is_none() { format!("/{path}") } else { path.to_string() }
+    }
 }

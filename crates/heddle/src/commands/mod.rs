@@ -6,6 +6,7 @@ mod graph;
 mod list;
 mod outputs;
 mod plan;
+mod render;
 mod show;
 mod up;
 
@@ -31,6 +32,8 @@ pub enum Command {
     Down(up::Args),
     /// Print the applied outputs of stacks
     Outputs(outputs::Args),
+    /// Print what `kustomize build` prints, with secrets masked
+    Render(render::Args),
 }
 
 impl Command {
@@ -45,6 +48,7 @@ impl Command {
             Self::Up(args) => up::up(args),
             Self::Down(args) => up::down(args),
             Self::Outputs(args) => outputs::run(args),
+            Self::Render(args) => render::run(args),
         }
     }
 }

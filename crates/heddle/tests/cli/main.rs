@@ -6,6 +6,7 @@ mod fit;
 mod interrupts;
 mod linking;
 mod plan_apply;
+mod render;
 mod secrets;
 mod selection;
 mod settings;
