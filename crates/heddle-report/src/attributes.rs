@@ -45,7 +45,7 @@ pub fn lines(action: Action, attributes: &[Attribute]) -> Vec<Line> {
     for (sign, label, tone, items) in [
         (Sign::Add, "known after apply: ", Tone::Unknown, unknown),
         (Sign::Add, "empty: ", Tone::Faint, empty),
-        (Sign::Remove, "was empty or off: ", Tone::Faint, unset),
+        (Sign::Remove, "empty or off: ", Tone::Faint, unset),
     ] {
         if !items.is_empty() {
             lines.extend(packed(Line::signed(sign).with(tone, label), Tone::Faint, &items));

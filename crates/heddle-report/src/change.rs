@@ -41,7 +41,8 @@ pub fn object(change: &Change) -> Vec<Line> {
     for note in &change.notes {
         body.extend(paragraph(remark("note: "), Tone::Plain, note));
     }
-    body.extend(attributes::lines(change.action, &change.attributes));
+    let rows = attributes::lines(change.action, &change.attributes).into_iter();
+    body.extend(rows.map(|row| if change.action == Action::Forget { row.neutral() } else { row }));
 
     // The causes of an object often just repeat those of its attributes.
     let told: HashSet<_> =

@@ -14,6 +14,9 @@ pub enum Tone {
     Faint,
     Added,
     Removed,
+    /// The part of an added or removed value that differs from its other side.
+    AddedPart,
+    RemovedPart,
     Changed,
     Unknown,
     Danger,
@@ -97,6 +100,12 @@ impl Line {
 
     pub fn indented(self, levels: usize) -> Self {
         Self { depth: self.depth + levels, ..self }
+    }
+
+    /// The same text, as a plain statement of what is there.
+    pub fn neutral(mut self) -> Self {
+        self.spans.iter_mut().for_each(|(tone, _)| *tone = Tone::Faint);
+        Self { sign: Some(Sign::Same), ..self }
     }
 
     pub fn spans(&self) -> &[(Tone, String)] {

@@ -75,20 +75,13 @@ fn stack_table(set: &ChangeSet) -> String {
 }
 
 fn section(section: &Section) -> String {
-    let summary = format!("<b>{}</b>: {}", html_name(section), markup(&section.verdict().text()));
+    let (name, verdict) = (markup(&section.name()), markup(&section.verdict().text()));
+    let summary = format!("<code>{name}</code> — {verdict}");
     let body = section.body();
     if body.is_empty() {
         return format!("<p>{summary}</p>");
     }
     format!("<details><summary>{summary}</summary>\n\n{}\n\n</details>", fenced(&body))
-}
-
-/// Forges look for mentions and references everywhere but in code.
-fn html_name(section: &Section) -> String {
-    match section.stacks.len() {
-        1 => format!("<code>{}</code>", markup(&section.name())),
-        _ => section.name(),
-    }
 }
 
 /// The sign goes in the first column, where a highlighter looks for it, and nothing else does.

@@ -6,21 +6,24 @@ use heddle_source::Diagnostic;
 use crate::change;
 use crate::line::{Line, Sign, Tone, indented, packed, paragraph};
 use crate::outline::{Scope, Section, grouped};
-use crate::wording::{Caveat, brief_reason, count, counts, verdict};
+use crate::wording::{Caveat, brief_reason, count, counts, some_of, verdict};
+
+/// The most stacks that a title names. If there are more, the body names them all.
+const NAMED: usize = 2;
 
 impl Section<'_> {
     pub fn name(&self) -> String {
-        match (self.stacks.as_slice(), self.scope) {
-            (stacks, Scope::Common) => format!("Common to {} stacks", stacks.len()),
-            ([stack], _) => stack.id.to_string(),
-            (stacks, _) => format!("Each of {} stacks", stacks.len()),
-        }
+        some_of(self.stacks.iter().map(|stack| &stack.id), NAMED)
     }
 
     pub fn verdict(&self) -> Line {
+        let first = self.stacks[0];
         match self.scope {
-            Scope::Common => counts(&self.changes),
-            Scope::Whole { .. } => verdict(self.stacks[0]),
+            Scope::Common => Line::of(Tone::Plain, "in common: ").then(counts(&self.changes)),
+            Scope::Whole { .. } if self.stacks.len() > 1 && !first.changes.is_empty() => {
+                Line::of(Tone::Plain, "each: ").then(verdict(first))
+            }
+            Scope::Whole { .. } => verdict(first),
         }
     }
 
@@ -35,16 +38,20 @@ impl Section<'_> {
     }
 
     fn preface(&self) -> Vec<Line> {
-        let Scope::Whole { in_common } = self.scope else { return ids(&self.stacks) };
+        let is_named = self.stacks.len() <= NAMED;
+        let Scope::Whole { in_common } = self.scope else {
+            return if is_named { Vec::new() } else { ids(&self.stacks) };
+        };
         let mut lines = Vec::new();
-        let reasons = self.stacks.iter().map(|stack| (brief_reason(&stack.reasons), *stack));
-        for stacks in grouped(reasons) {
-            let several = self.stacks.len() > 1;
-            if several {
+        let by_reason =
+            grouped(self.stacks.iter().map(|stack| (brief_reason(&stack.reasons), *stack)));
+        let needs_ids = !is_named || by_reason.len() > 1;
+        for stacks in by_reason {
+            if needs_ids {
                 lines.extend(ids(&stacks));
             }
-            let reason = brief_reason(&stacks[0].reasons);
-            lines.extend(reason.map(|text| Line::of(Tone::Faint, text).indented(several.into())));
+            let reason = brief_reason(&stacks[0].reasons).map(|text| Line::of(Tone::Faint, text));
+            lines.extend(reason.map(|line| line.indented(needs_ids.into())));
         }
         lines.extend(remarks(self.stacks[0]));
         if in_common > 0 {

@@ -8,6 +8,8 @@ use serde_json::Value as Json;
 
 use crate::line::{Line, Sign, Tone};
 
+const TINY: usize = 24;
+
 #[derive(Clone, Copy)]
 pub enum Side<'a> {
     Known(&'a Json),
@@ -55,6 +57,9 @@ fn known(old: &Json, new: &Json, room: usize) -> Shown {
             }
             replaced(Side::Known(old), Side::Known(new), room, remark)
         }
+        (Json::Array(_), Json::Array(_)) if is_tiny(old) && is_tiny(new) => {
+            replaced(Side::Known(old), Side::Known(new), room, None)
+        }
         (Json::Array(old_items), Json::Array(new_items)) => {
             let moved = sequence::is_reordering(old_items, new_items);
             block(moved.then_some("only the order changes"), document::changed(old, new))
@@ -62,6 +67,11 @@ fn known(old: &Json, new: &Json, room: usize) -> Shown {
         (Json::Object(_), Json::Object(_)) => block(None, document::changed(old, new)),
         _ => replaced(Side::Known(old), Side::Known(new), room, None),
     }
+}
+
+/// A short list with no items to line up.
+fn is_tiny(list: &Json) -> bool {
+    list.get(1).is_none() && !list[0].is_object() && document::inline(list, TINY).is_some()
 }
 
 fn alone(sign: Sign, side: Side, room: usize) -> Shown {
@@ -93,6 +103,9 @@ fn replaced(old: Side, new: Side, room: usize, remark: Option<&'static str>) -> 
             let line = old.with(Tone::Faint, " → ").then(new);
             return Shown::Inline(line.with(Tone::Faint, remark));
         }
+        (Shown::Inline(old), Shown::Inline(new)) => {
+            return Shown::Block { remark, lines: contrasted(&old.text(), &new.text()) };
+        }
         (old, new) => [(Sign::Remove, old), (Sign::Add, new)],
     };
     let lines = shown.into_iter().flat_map(|(sign, shown)| match shown {
@@ -100,6 +113,20 @@ fn replaced(old: Side, new: Side, room: usize, remark: Option<&'static str>) -> 
         Shown::Block { lines, .. } => lines,
     });
     Shown::Block { remark, lines: lines.collect() }
+}
+
+/// One value above the other, with the stretch in which they differ marked.
+fn contrasted(old: &str, new: &str) -> Vec<Line> {
+    fn shared(pairs: impl Iterator<Item = (char, char)>) -> usize {
+        pairs.take_while(|(old, new)| old == new).map(|(same, _)| same.len_utf8()).sum()
+    }
+    let start = shared(old.chars().zip(new.chars()));
+    let end = shared(old[start..].chars().rev().zip(new[start..].chars().rev()));
+    let marked = |sign: Sign, tone, text: &str| {
+        let (part, rest) = text[start..].split_at(text.len() - start - end);
+        row(sign, &text[..start]).with(tone, part).with(sign.tone(), rest)
+    };
+    vec![marked(Sign::Remove, Tone::RemovedPart, old), marked(Sign::Add, Tone::AddedPart, new)]
 }
 
 /// The bar keeps a value's own `-` and `+` apart from the signs of the diff.

@@ -27,6 +27,8 @@ fn style(tone: Tone) -> Style {
         Tone::Faint => Style::new().dimmed(),
         Tone::Added => AnsiColor::Green.on_default(),
         Tone::Removed => AnsiColor::Red.on_default(),
+        Tone::AddedPart => style(Tone::Added).bold().underline(),
+        Tone::RemovedPart => style(Tone::Removed).bold().underline(),
         Tone::Changed => AnsiColor::Yellow.on_default(),
         Tone::Unknown => AnsiColor::Cyan.on_default(),
         Tone::Danger => AnsiColor::Red.on_default().bold(),

@@ -36,11 +36,9 @@ fn called_out(title: Line, callouts: Vec<Callout>, show: fn(&Callout) -> Vec<Lin
 }
 
 fn loss(callout: &Callout) -> Vec<Line> {
-    vec![
-        change::heading(callout.change)
-            .with(Tone::Plain, "  ")
-            .with(Tone::Plain, why_lost(callout.change)),
-    ]
+    let why = why_lost(callout.change);
+    let why = if why.is_empty() { why } else { format!("  ({why})") };
+    vec![change::heading(callout.change).with(Tone::Plain, why)]
 }
 
 fn warning(callout: &Callout) -> Vec<Line> {

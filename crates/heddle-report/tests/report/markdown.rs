@@ -36,7 +36,7 @@ fn the_summary_comes_first_and_detail_folds() {
     | 1 | `net` | **1 to replace**, 1 output to change |
     | 2 | `app` | **1 to destroy**, 1 to create |
 
-    <details><summary><b><code>a</code></b>: FAILED: could not be planned</summary>
+    <details><summary><code>a</code> — FAILED: could not be planned</summary>
 
     ```diff
       error: Unsupported argument
@@ -46,7 +46,7 @@ fn the_summary_comes_first_and_detail_folds() {
 
     </details>
 
-    <details><summary><b><code>b</code></b>: SKIPPED: not planned, so its changes are unknown</summary>
+    <details><summary><code>b</code> — SKIPPED: not planned, so its changes are unknown</summary>
 
     ```diff
       note: It reads a, which failed.
@@ -54,7 +54,7 @@ fn the_summary_comes_first_and_detail_folds() {
 
     </details>
 
-    <details><summary><b><code>net</code></b>: 1 to replace, 1 output to change</summary>
+    <details><summary><code>net</code> — 1 to replace, 1 output to change</summary>
 
     ```diff
       because modules/vpc/main.tf changed
@@ -63,14 +63,14 @@ fn the_summary_comes_first_and_detail_folds() {
     !     cidr = "10.0.1.0/24" → "10.0.2.0/24"  # forces replacement
     !     arn  = "arn:1" → (known after apply)
     +     known after apply: ipv6
-    -     was empty or off: outpost = "", public = false
+    -     empty or off: outpost = "", public = false
 
     ! output.id = "s-1" → (known after apply)
     ```
 
     </details>
 
-    <details><summary><b><code>app</code></b>: 1 to destroy, 1 to create</summary>
+    <details><summary><code>app</code> — 1 to destroy, 1 to create</summary>
 
     ```diff
       because it depends on net
@@ -85,7 +85,7 @@ fn the_summary_comes_first_and_detail_folds() {
 
     </details>
 
-    <details><summary><b><code>dns</code></b>: no changes</summary>
+    <details><summary><code>dns</code> — no changes</summary>
 
     ```diff
       because modules/vpc/main.tf changed

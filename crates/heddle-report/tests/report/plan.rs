@@ -61,7 +61,7 @@ fn losses_of_all_stacks_come_first() {
     assert_snapshot!(report(chain()), @r#"
     Destroyed or replaced
       net
-        ± replace aws_subnet.a  forced by cidr
+        ± replace aws_subnet.a  (forced by cidr)
       app
         - destroy aws_db_instance.old
 
@@ -77,7 +77,7 @@ fn losses_of_all_stacks_come_first() {
           ~ cidr = "10.0.1.0/24" → "10.0.2.0/24"  # forces replacement
           ~ arn  = "arn:1" → (known after apply)
           + known after apply: ipv6
-          - was empty or off: outpost = "", public = false
+          - empty or off: outpost = "", public = false
 
       ~ output.id = "s-1" → (known after apply)
 
@@ -167,14 +167,14 @@ fn changes_to_the_state_are_changes_but_not_losses() {
     let changes = vec![
         Change { moved_from: Some("x.old".into()), ..Change::new("x.moved", Action::Move) },
         Change { import_id: Some("i-1".into()), ..change(Action::Update, "x.adopted", size) },
-        Change::new("x.released", Action::Forget),
+        change(Action::Forget, "x.released", json!([{"path": "id", "before": "i-2"}])),
         Change { deposed: Some("00ff".into()), ..Change::new("x.web", Action::Delete) },
         change(Action::Delete, "output.gone", json!([{"path": "value", "before": 1}])),
         Change::new("output.null", Action::Create),
     ];
     let mut stack = changed("a", changes);
     stack.options.targets = vec!["module.x".into()];
-    assert_snapshot!(report(vec![stack]), @r"
+    assert_snapshot!(report(vec![stack]), @r#"
     Destroyed or replaced
       a
         - destroy x.web (deposed object 00ff)
@@ -186,6 +186,7 @@ fn changes_to_the_state_are_changes_but_not_losses() {
 
       > forget x.released
             not destroyed: it stays as it is, and is no longer managed
+            id = "i-2"
 
       ~ update x.adopted
             imported from i-1
@@ -199,7 +200,7 @@ fn changes_to_the_state_are_changes_but_not_losses() {
 
     Plan: 1 to destroy, 1 to forget, 1 to update, 1 to import, 1 to move, 2 outputs to change
     Digest: sha256:1234
-    ");
+    "#);
 }
 
 #[test]
@@ -247,9 +248,8 @@ fn stacks_with_the_same_plan_are_shown_once() {
       eu, test, us
         - destroy x.old
 
-    ── Each of 2 stacks ── 1 to destroy, 1 to create
-      eu, us
-        because m.tf changed
+    ── eu, us ── each: 1 to destroy, 1 to create
+      because m.tf changed
 
       - destroy x.old
 
@@ -288,14 +288,13 @@ fn an_object_change_in_many_clusters_is_shown_once_with_all_its_causes() {
     let extra = Change::new("Namespace/trial", Action::Create);
     let clusters = vec![cluster("eu", None), cluster("test", Some(extra)), cluster("us", None)];
     assert_snapshot!(report(clusters), @r"
-    ── Common to 3 stacks ── 1 to update
+    ── eu, us and 1 more ── in common: 1 to update
       eu, us, test
 
       ~ update Deployment/shop/web
           ~ spec.replicas = 2 → 3  # eu/patch.yaml:7, us/patch.yaml:7, test/patch.yaml:7
 
-    ── Each of 2 stacks ── 1 to update
-      eu, us
+    ── eu, us ── each: 1 to update
       1 change in common with other stacks, shown above
 
     ── test ── 1 to create, 1 to update

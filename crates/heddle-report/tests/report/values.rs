@@ -142,6 +142,7 @@ fn lists_are_compared_by_item() {
     let ports: Vec<_> = (1..=12).collect();
     let rule = |port: u32| json!({"port": port, "protocol": "tcp", "run": format!("a\n{port}\n")});
     let shown = diff(&ports[..], [&[0], &ports[..11]].concat())
+        + &diff(json!(["1"]), json!(["2"]))
         + &diff(json!(["a", "b"]), json!(["b", "a"]))
         + &diff(json!([rule(80)]), json!([rule(81)]));
     assert_snapshot!(shown, @r#"
@@ -157,6 +158,7 @@ fn lists_are_compared_by_item() {
         │   11
       - │   12
         │ ]
+    ~ v = ["1"] → ["2"]
     ~ v (only the order changes)
         │ [
       + │   "b"
