@@ -22,7 +22,10 @@ const TARGET_BRANCH_VARIABLES: [&str; 5] = [
 ];
 
 fn engines(context: &Arc<Context>) -> Vec<Arc<dyn Engine>> {
-    vec![Arc::new(heddle_terraform::Terraform::new(context.clone()))]
+    vec![
+        Arc::new(heddle_terraform::Terraform::new(context.clone())),
+        Arc::new(heddle_flux::Flux::new(context.clone())),
+    ]
 }
 
 fn variable(name: &str) -> Option<String> {
