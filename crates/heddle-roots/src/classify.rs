@@ -13,12 +13,12 @@ use crate::binary::LOCK_FILE;
 use crate::instances::{Companions, Declared, toml_string};
 use crate::module::Module;
 use crate::sources::Sources;
+use crate::terragrunt;
 use crate::variables::automatic_files;
 
 /// Directories that tools fill with copies of other people's code.
 const CACHES: &[&str] =
     &[".terraform", ".terragrunt-cache", ".terragrunt-stack", ".external_modules", "node_modules"];
-const TERRAGRUNT_FILES: [&str; 2] = ["terragrunt.hcl", "terragrunt.hcl.json"];
 
 pub fn is_config_file(name: &str) -> bool {
     !name.starts_with('.') && CONFIG_ENDINGS.iter().any(|ending| name.ends_with(ending))
@@ -67,7 +67,7 @@ impl Layout {
         Self {
             called: called.collect(),
             linked: links.map(|(_, target)| target.path.clone()).collect(),
-            terragrunt_sources: units.filter_map(|it| terragrunt_source(sources, it)).collect(),
+            terragrunt_sources: units.filter_map(|it| terragrunt::source(sources, it)).collect(),
             directories,
         }
     }
@@ -92,14 +92,17 @@ impl Layout {
         if config.excludes(directory) {
             return no;
         }
+        let module = sources.module(directory, true);
+        if module.files.is_empty() {
+            return Verdict::NoRoot(Some(not_checked_out(directory)));
+        }
         if declared.names(directory) {
             return Verdict::Root;
         }
-        let is_unit = TERRAGRUNT_FILES.iter().any(|name| sources.has(directory, name));
+        let is_unit = terragrunt::UNIT_FILES.iter().any(|name| sources.has(directory, name));
         if is_unit || self.terragrunt_sources.contains(directory) {
             return no;
         }
-        let module = sources.module(directory, true);
         let has_state =
             || [LOCAL_STATE, "terraform.tfstate.d"].iter().any(|it| sources.has(directory, it));
         let has_backend_files = || !Companions::find(sources, self, &module).backends.is_empty();
@@ -226,36 +229,18 @@ fn is_placeholder(value: &Expr) -> bool {
     }
 }
 
-fn passed_over(directory: &RepoPath, location: Location, reason: &str) -> Diagnostic {
-    let name = toml_string(&directory.to_string());
-    Diagnostic::warning(format!("{directory} is not treated as a stack"))
-        .at(location)
-        .detail(reason)
-        .help(format!(
-            "If it is one, add `[stack.{name}]` to heddle.toml. If not, add {name} to `exclude`."
-        ))
+fn not_checked_out(directory: &RepoPath) -> Diagnostic {
+    Diagnostic::warning("a directory of Terraform code is not checked out")
+        .at(Location::new(directory, 0))
+        .detail("If it is a stack, it is neither listed nor planned.")
+        .help("Run `git sparse-checkout disable`, or add it to `exclude` in heddle.toml.")
 }
 
-/// The directory that `terraform { source = … }` in a Terragrunt file names. Where the start of
-/// the path is computed, the rest is looked for from each directory above.
-fn terragrunt_source(sources: &Sources, file: &RepoPath) -> Option<RepoPath> {
-    let text = sources.read_text(file).ok().filter(|text| text.contains("source"))?;
-    let body = sources.parsed.body(file.as_str(), &text).ok()?;
-    let source = body.blocks_of("terraform").find_map(|block| block.body.value("source"))?;
-    let shapes = heddle_hcl::constant(source).shapes();
-    let directory = file.parent()?;
-    let find = |from: &RepoPath, path: &str| {
-        let path = path.split('?').next()?.trim_start_matches('/');
-        let found = sources.resolve(from, path).filter(|found| found.kind.is_some())?;
-        (!path.is_empty()).then_some(found.path)
-    };
-    shapes.iter().find_map(|shape| match shape.as_literal() {
-        // This repository, named by its URL, is as good a guess as any other.
-        Some(url) if url.contains(':') => find(&RepoPath::root(), url.rsplit_once("//")?.1),
-        Some(path) => find(&directory, path),
-        None => {
-            let longest = shape.pieces().iter().max_by_key(|piece| piece.len())?;
-            directory.ancestors().find_map(|above| find(&above, longest))
-        }
-    })
+fn passed_over(directory: &RepoPath, location: Location, reason: &str) -> Diagnostic {
+    let name = toml_string(&directory.to_string());
+    Diagnostic::warning("a directory is not treated as a stack").at(location).detail(reason).help(
+        format!(
+            "If it is one, add `[stack.{name}]` to heddle.toml. If not, add {name} to `exclude`."
+        ),
+    )
 }

@@ -39,6 +39,7 @@ impl Draft {
             binary,
             workspace: instance.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE).to_owned(),
             var_files: instance.var_files.clone(),
+            var_file_question: instance.question.clone(),
             backend: module.backend_kind().map(str::to_owned),
             ..Root::default()
         };
@@ -254,7 +255,7 @@ impl Draft {
                 }
                 _ => "Its backend matches several workspaces and has no default one.",
             };
-            let problem = Diagnostic::error(format!("cannot tell which workspaces {id} has"));
+            let problem = Diagnostic::error("cannot tell which workspaces a root has");
             return Some(problem.at(at).detail(detail).help(format!(
                 "Select one with TF_WORKSPACE, or list them all in heddle.toml:\n\n{section}\nworkspaces = [{names}]"
             )));
@@ -266,9 +267,9 @@ impl Draft {
         .map(|key| format!("\nbackend.{key} = \"…\""))
         .collect();
         (!missing.is_empty()).then(|| {
-            Diagnostic::warning(format!("the backend of {id} is incomplete"))
+            Diagnostic::warning("a backend is incomplete")
                 .at(at)
-                .detail(format!("Its state is known only as {}.", address.describe()))
+                .detail(format!("The state of {id} is known only as {}.", address.describe()))
                 .help(format!(
                     "Put a `.tfbackend` file beside it, run `init` there once, or add this to heddle.toml:\n\n{section}{missing}"
                 ))

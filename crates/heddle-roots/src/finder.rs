@@ -19,7 +19,7 @@ use crate::link::{Match, Standing, States, Target, cycle_groups, workspace_in};
 use crate::shapes::to_value;
 use crate::sources::{Parsed, Sources};
 use crate::walk::{Found, RawRead, Walk};
-use crate::{Env, StateRead, backend};
+use crate::{Env, StateRead, backend, terragrunt};
 
 /// Parsing and evaluation recurse, within limits that need more than a thread's usual stack.
 const STACK_BYTES: usize = 64 << 20;
@@ -118,9 +118,10 @@ fn discover(survey: &Survey) -> Discovery {
     });
     walked.sort_by(|a, b| a.draft.instance.id.cmp(&b.draft.instance.id));
     diagnostics.retain(|(directory, _)| !called.contains(*directory));
+    let warnings = diagnostics.into_iter().map(|(_, warning)| warning);
     Discovery {
         stacks: link(survey, walked),
-        diagnostics: diagnostics.into_iter().map(|(_, warning)| warning).collect(),
+        diagnostics: warnings.chain(terragrunt::left_out(sources, config)).collect(),
     }
 }
 
@@ -159,11 +160,11 @@ fn targets(survey: &Survey, stack: usize, Walked { draft, address, .. }: &Walked
     targets
 }
 
-/// The address of a read, and what it matches.
+/// The address of a read, and what it matches. `kinds` are the backends that stacks have.
 fn resolve(
     survey: &Survey,
     states: &States,
-    all: &[Walked],
+    kinds: &BTreeSet<&str>,
     reader: &Draft,
     read: &RawRead,
 ) -> (Address, Match) {
@@ -181,8 +182,7 @@ fn resolve(
         let found = states.find(&address);
         return (address, found);
     }
-    let kinds: BTreeSet<_> = all.iter().map(|it| it.draft.locator(survey).backend).collect();
-    let candidates = kinds.into_iter().flat_map(|kind| match states.find(&address_in(kind)) {
+    let candidates = kinds.iter().flat_map(|kind| match states.find(&address_in(kind)) {
         Match::Exact(stack) | Match::Sole(stack) => vec![stack],
         Match::Among(stacks) => stacks,
     });
@@ -193,8 +193,9 @@ fn link(survey: &Survey, walked: Vec<Walked>) -> Vec<Stack> {
     let all = walked.par_iter().enumerate();
     let states =
         States::new(all.flat_map_iter(|(index, stack)| targets(survey, index, stack)).collect());
+    let kinds = walked.iter().map(|stack| stack.draft.locator(survey).backend).collect();
     let resolve_all = |Walked { draft, found, .. }: &Walked| -> Vec<_> {
-        found.reads.iter().map(|read| resolve(survey, &states, &walked, draft, read)).collect()
+        found.reads.iter().map(|read| resolve(survey, &states, &kinds, draft, read)).collect()
     };
     let mut matches: Vec<_> = walked.par_iter().map(resolve_all).collect();
 

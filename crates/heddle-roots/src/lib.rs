@@ -15,6 +15,7 @@ mod root;
 mod sensitive;
 mod shapes;
 mod sources;
+mod terragrunt;
 mod variables;
 mod walk;
 

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use heddle_model::{StackId, Value};
-use heddle_source::{Location, RepoPath};
+use heddle_source::{Diagnostic, Location, RepoPath};
 
 /// What the engine needs to run one stack; it is that stack's `detail`.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +12,8 @@ pub struct Root {
     /// To pass as `-var-file`, relative to the root's directory. Those that the engine loads by
     /// itself, or that `TF_CLI_ARGS*` names, are not among them.
     pub var_files: Vec<String>,
+    /// The stack's error, if it is its directory's only one and its var files are in doubt.
+    pub var_file_question: Option<Diagnostic>,
     /// To pass to `init` as `-backend-config`: files, then `key=value` pairs.
     pub backend_arguments: Vec<String>,
     /// The backend's configuration comes from what `init` recorded in `.terraform`.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use heddle_engines::config::{self, StackSettings};
 use heddle_engines::{Engine, Files, Input, Side, Stack, Via};
 use heddle_model::{Read, StackId};
-use heddle_source::{Diagnostic, Glob, Location, RepoPath, did_you_mean};
+use heddle_source::{Diagnostic, Glob, Location, RepoPath, did_you_mean, in_words};
 
 #[derive(Clone)]
 pub(crate) struct Node {
@@ -51,6 +51,7 @@ impl Inventory {
         }
         let mut inventory = Self { side, nodes, diagnostics, misdeclared: Vec::new() };
         inventory.add_declarations();
+        inventory.check_watched();
         inventory.refuse_shared_states();
         inventory
     }
@@ -118,6 +119,28 @@ impl Inventory {
         }
     }
 
+    /// A pattern that matches nothing would let changes pass unseen.
+    fn check_watched(&mut self) {
+        let Side { tree, config } = &self.side;
+        for section in &config.sections {
+            for pattern in &section.settings.watch {
+                let text = pattern.as_str();
+                let problem = |problem: Diagnostic| {
+                    let help = "Write it as a path from the root of the repository.";
+                    problem.at(section.location.clone()).help(help)
+                };
+                let has_match = |files: &Files| files.among(tree.files()).next().is_some();
+                if text.starts_with('/') || text.split('/').any(|part| part == "..") {
+                    let summary = format!("`watch` cannot follow `{text}`");
+                    self.misdeclared.push(problem(Diagnostic::error(summary)));
+                } else if !watched_files(pattern).iter().any(has_match) {
+                    let summary = format!("`watch` matches no file with `{text}`");
+                    self.diagnostics.push(problem(Diagnostic::warning(summary)));
+                }
+            }
+        }
+    }
+
     fn refuse_shared_states(&mut self) {
         let mut by_state = BTreeMap::<String, Vec<StackId>>::new();
         for Node { stack, .. } in self.nodes.values() {
@@ -126,8 +149,7 @@ impl Inventory {
             }
         }
         for (state, ids) in by_state.into_iter().filter(|(_, ids)| ids.len() > 1) {
-            let names: Vec<_> = ids.iter().map(StackId::as_str).collect();
-            let error = Diagnostic::error(format!("{} share one state", names.join(" and ")))
+            let error = Diagnostic::error(format!("{} share one state", in_words(&ids, 5)))
                 .at(Location::new(&self.nodes[&ids[0]].stack.path, 0))
                 .detail(format!("Each would destroy what the other keeps in {state}."))
                 .help("Give each its own state, or `exclude` all but one in heddle.toml.");

@@ -3,9 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use heddle_model::StackId;
-use heddle_source::Diagnostic;
+use heddle_source::{Diagnostic, in_words};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
+
+/// Every stack of a cycle carries its error, so that must not grow with the cycle.
+const MAX_NAMED: usize = 20;
 
 /// For each stack, the stacks that it waits for.
 pub(crate) type Waits = BTreeMap<StackId, BTreeSet<StackId>>;
@@ -118,11 +121,14 @@ fn name_cycle(members: &BTreeSet<StackId>, waits: &Waits) -> Diagnostic {
     cycle.extend(back.take_while(|id| *id != start).map(StackId::as_str));
     cycle.push(start.as_str());
     cycle.reverse();
-    let others: Vec<_> =
-        members.iter().map(StackId::as_str).filter(|id| !cycle.contains(id)).collect();
+    let named = BTreeSet::from_iter(cycle.iter().copied());
+    let others: Vec<_> = members.iter().filter(|id| !named.contains(id.as_str())).collect();
+    if cycle.len() > MAX_NAMED {
+        cycle.splice(MAX_NAMED - 2..cycle.len() - 1, ["…"]);
+    }
     let mut detail = "Each waits for the next, so none can go first.".to_owned();
     if !others.is_empty() {
-        detail += &format!(" Further cycles tie in {}.", others.join(", "));
+        detail += &format!(" Further cycles tie in {}.", in_words(others, MAX_NAMED));
     }
     Diagnostic::error(format!("stacks form a cycle: {}", cycle.join(" -> ")))
         .detail(detail)

@@ -1,3 +1,4 @@
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
@@ -121,6 +122,40 @@ impl From<std::io::Error> for Diagnostic {
     fn from(error: std::io::Error) -> Self {
         Self::error(error.to_string())
     }
+}
+
+/// Folds each long run of problems with one summary into its first. `more` says how to see all.
+pub fn grouped(problems: &[Diagnostic], more: &str) -> Vec<Diagnostic> {
+    const NAMED: usize = 3;
+    let mut kinds = BTreeMap::<_, Vec<_>>::new();
+    for problem in problems {
+        kinds.entry((problem.severity, &problem.summary)).or_default().push(problem.clone());
+    }
+    let fold = |mut alike: Vec<Diagnostic>| {
+        if alike.len() > NAMED {
+            let others = alike.split_off(1);
+            let places = BTreeSet::from_iter(others.iter().filter_map(|it| it.location.as_ref()));
+            let first = &mut alike[0];
+            first.summary += &format!(" ({} times; this is the first)", others.len() + 1);
+            let lines = places.iter().take(NAMED).map(|place| format!("\nAlso at {place}"));
+            let rest = if places.len() > NAMED { ", and elsewhere" } else { "" };
+            let detail = format!("{}{}{rest}\n{more}", first.detail, String::from_iter(lines));
+            first.detail = detail.trim().to_owned();
+        }
+        alike
+    };
+    kinds.into_values().flat_map(fold).collect()
+}
+
+/// Such as `a, b and 3 more`, so that a message stays short however many there are.
+pub fn in_words<T: fmt::Display>(items: impl IntoIterator<Item = T>, limit: usize) -> String {
+    let mut items = items.into_iter();
+    let mut named: Vec<_> = items.by_ref().take(limit).map(|item| item.to_string()).collect();
+    let last = match items.count() {
+        0 => named.pop().unwrap_or_default(),
+        more => format!("{more} more"),
+    };
+    if named.is_empty() { last } else { format!("{} and {last}", named.join(", ")) }
 }
 
 /// The candidate that `word` is most likely a misspelling of.

@@ -10,7 +10,9 @@ mod path;
 mod tree;
 
 pub use base::BaseTree;
-pub use diagnostic::{Diagnostic, LineIndex, Location, Severity, closest, did_you_mean};
+pub use diagnostic::{
+    Diagnostic, LineIndex, Location, Severity, closest, did_you_mean, grouped, in_words,
+};
 pub use disk::DiskTree;
 pub use glob::Glob;
 pub use listed::ListedTree;

@@ -100,7 +100,8 @@ impl dyn Tree + '_ {
 
     /// A UTF-8 file without its byte order mark. If the file itself is a link, it is followed.
     pub fn read_text(&self, file: &RepoPath) -> Result<String, Diagnostic> {
-        let problem = |summary: String| Diagnostic::error(summary).at(Location::new(self.origin(file), 0));
+        let problem =
+            |summary: String| Diagnostic::error(summary).at(Location::new(self.origin(file), 0));
         let mut bytes = self
             .resolve(&file.parent().unwrap_or_default(), file.file_name())
             .and_then(|found| self.read_up_to(&found.path, MAX_TEXT_BYTES + 1))

@@ -3,7 +3,7 @@
 mod flux;
 mod stack;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use flux::{FluxSettings, FluxSource, FluxVersion};
 use heddle_model::StackId;
@@ -19,6 +19,8 @@ pub struct Config {
     exclude: Vec<Glob>,
     /// Patterns first, then exact names, each in the order of the file.
     pub sections: Vec<Section>,
+    /// The positions of the sections that are no patterns, by name.
+    exact: BTreeMap<String, Vec<usize>>,
     pub flux: FluxSettings,
 }
 
@@ -44,7 +46,7 @@ impl Section {
     }
 
     pub fn applies_to(&self, id: &StackId, path: &RepoPath) -> bool {
-        self.name.matches(id.as_str()) || self.name.matches(path.as_str())
+        self.name.matches(id.as_str()) || self.name.matches(&path.to_string())
     }
 }
 
@@ -78,7 +80,11 @@ impl Config {
         sections.sort_by_key(|section| {
             (!section.is_pattern(), section.name.as_str().contains(':'), section.location.line)
         });
-        Ok(Self { exclude: document.exclude, sections, flux: document.flux })
+        let mut exact = BTreeMap::<_, Vec<_>>::new();
+        for (index, section) in sections.iter().enumerate().filter(|(_, it)| !it.is_pattern()) {
+            exact.entry(section.name.as_str().to_owned()).or_default().push(index);
+        }
+        Ok(Self { exclude: document.exclude, sections, exact, flux: document.flux })
     }
 
     /// Whether stacks in this directory are left out. A directory excludes all below it.
@@ -92,7 +98,11 @@ impl Config {
     /// All the sections that name this stack, merged.
     pub fn settings(&self, id: &StackId, path: &RepoPath) -> StackSettings {
         let mut settings = StackSettings::default();
-        for section in self.sections.iter().filter(|section| section.applies_to(id, path)) {
+        let patterns = self.sections.iter().take_while(|section| section.is_pattern());
+        let names = [path.to_string(), id.to_string()];
+        let exact = BTreeSet::from_iter(names.iter().filter_map(|it| self.exact.get(it)).flatten());
+        let exact = exact.into_iter().map(|&index| &self.sections[index]);
+        for section in patterns.filter(|section| section.applies_to(id, path)).chain(exact) {
             settings.merge(&section.settings);
         }
         settings

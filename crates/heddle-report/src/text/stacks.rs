@@ -1,22 +1,34 @@
-use heddle_model::{LooseRead, Reason, StackSummary};
+use heddle_model::{LooseRead, Reason, StackId, StackSummary};
 
 use super::{column, print};
 use crate::line::{Line, Tone, indented};
 use crate::wording::{count, some_of};
 
+const MAX_REASONS: usize = 5;
+
 /// Each stack, what it reads, and why a change reaches it.
 pub fn stacks(stacks: &[StackSummary]) -> String {
     let width = column(stacks.iter().map(|stack| stack.id.as_str()));
     let mut lines = Vec::new();
-    for stack in stacks {
-        lines.push(
+    for alike in stacks.chunk_by(have_same_detail) {
+        lines.extend(alike.iter().map(|stack| {
             (Line::of(Tone::Strong, stack.id.as_str()).padded(width))
                 .with(Tone::Faint, format!("  {}, wave {}", stack.kind, stack.wave))
-                .with(Tone::Danger, if stack.removed { "  REMOVED" } else { "" }),
-        );
-        lines.extend(indented(detail(stack), 1));
+                .with(Tone::Danger, if stack.removed { "  REMOVED" } else { "" })
+        }));
+        let detail = detail(&alike[0]);
+        if alike.len() > 1 && !detail.is_empty() {
+            let heading = Line::of(Tone::Faint, format!("each of these {}:", alike.len()));
+            lines.extend(indented(vec![heading], 1));
+        }
+        lines.extend(indented(detail, 1));
     }
     print(vec![lines, vec![totals(stacks)]])
+}
+
+fn have_same_detail(a: &StackSummary, b: &StackSummary) -> bool {
+    (&a.path, &a.reads, &a.loose_reads, &a.after, &a.reasons)
+        == (&b.path, &b.reads, &b.loose_reads, &b.after, &b.reasons)
 }
 
 fn labelled(label: &str, text: impl AsRef<str>) -> Line {
@@ -24,13 +36,15 @@ fn labelled(label: &str, text: impl AsRef<str>) -> Line {
 }
 
 fn detail(stack: &StackSummary) -> Vec<Line> {
+    let more = stack.reasons.len().saturating_sub(MAX_REASONS);
     let reads = stack.reads.iter().map(|read| {
         let place = read.location.as_ref().map(|place| format!("  # {place}"));
         labelled("reads", read.stack.as_str()).with(Tone::Faint, place.unwrap_or_default())
     });
-    (reads.chain(stack.loose_reads.iter().map(loose_read)))
+    (reads.chain(stack.loose_reads.iter().flat_map(loose_read)))
         .chain(stack.after.iter().map(|first| labelled("after", first.as_str())))
-        .chain(stack.reasons.iter().flat_map(reason))
+        .chain(stack.reasons.iter().take(MAX_REASONS).flat_map(reason))
+        .chain((more > 0).then(|| labelled("and", count(more, "more reason"))))
         .collect()
 }
 
@@ -38,14 +52,26 @@ fn is_unresolved(read: &LooseRead) -> bool {
     !read.candidates.is_empty()
 }
 
-fn loose_read(read: &LooseRead) -> Line {
-    let line = labelled("reads", &read.target);
-    let line = match is_unresolved(read) {
-        true => (line.with(Tone::Warning, "  unresolved"))
-            .with(Tone::Plain, format!(": may be {}", some_of(&read.candidates, 5))),
-        false => line.with(Tone::Changed, "  outside the repository"),
-    };
-    line.with(Tone::Faint, format!("  # {}", read.location))
+fn loose_read(read: &LooseRead) -> Vec<Line> {
+    let (line, place) = (labelled("reads", &read.target), format!("  # {}", read.location));
+    if !is_unresolved(read) {
+        return vec![line.with(Tone::Changed, "  outside the repository").with(Tone::Faint, place)];
+    }
+    let candidates = (Line::default().padded(10).with(Tone::Warning, "unresolved"))
+        .with(Tone::Plain, format!(": may be {}", by_directory(&read.candidates)));
+    vec![line.with(Tone::Faint, place), candidates]
+}
+
+/// Several stacks of one directory are counted rather than named.
+fn by_directory(ids: &[StackId]) -> String {
+    fn directory(id: &StackId) -> &str {
+        id.as_str().split(':').next().unwrap_or_default()
+    }
+    let groups = ids.chunk_by(|a, b| directory(a) == directory(b)).map(|group| match group {
+        [only] => only.to_string(),
+        _ => format!("any of {} in {}", group.len(), directory(&group[0])),
+    });
+    some_of(groups, 3)
 }
 
 fn reason(reason: &Reason) -> Vec<Line> {

@@ -85,7 +85,8 @@ fn a_list_has_reads_and_chains_of_reasons() {
     old  terraform, wave 1  REMOVED
     app  terraform, wave 2
       reads   net  # app/main.tf:1
-      reads   s3://state/*/db  unresolved: may be eu/db  # app/reads.tf:9
+      reads   s3://state/*/db  # app/reads.tf:9
+                unresolved: may be eu/db
       reads   s3://other/dns  outside the repository  # app/reads.tf:9
       after   old
       because it depends on net

@@ -27,6 +27,8 @@ pub struct Instance {
     pub var_files: Vec<String>,
     /// Var files that may or may not be meant for it.
     pub doubtful: Vec<Companion>,
+    /// The error about them, if a `-var-file` on the command line would settle it.
+    pub question: Option<Diagnostic>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -94,6 +96,7 @@ pub fn of(survey: &Survey, module: &Module) -> Vec<Instance> {
             backend_files: settings.backend_files.clone().unwrap_or_else(|| found.collect()),
             var_files: settings.var_files.clone().unwrap_or_default(),
             doubtful: Vec::new(),
+            question: None,
             diagnostics: Vec::new(),
             name: outline.name,
             id,

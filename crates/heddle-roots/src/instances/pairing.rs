@@ -18,6 +18,14 @@ fn lowered(words: &[String]) -> Words {
     words.iter().map(|word| word.to_lowercase()).collect()
 }
 
+/// Whether a name such as `prod.eu` or `prod-secrets` has all of these words in it.
+fn mentions(label: &Words, words: &Words) -> bool {
+    let parts = |words: &Words| -> Words {
+        words.iter().flat_map(|word| word.split(['-', '_'])).map(str::to_owned).collect()
+    };
+    parts(label).is_superset(&parts(words))
+}
+
 fn from_environment(instance: &Instance, command: &str, option: &str) -> Vec<String> {
     let arguments = arguments::cli_arguments(&instance.env, command).unwrap_or_default();
     arguments::values(&arguments, option).into_iter().map(clean_path).collect()
@@ -85,9 +93,13 @@ pub(super) fn pair(
         own.sort_by_key(|&at| (labels[at].len(), &labels[at]));
         let is_named = own.iter().any(|&at| !labels[at].is_empty());
         let has_twins = own.windows(2).any(|pair| labels[pair[0]] == labels[pair[1]]);
-        let is_related = |at: usize| {
-            !is_named || !labels[at].is_disjoint(words) && labels[at].is_superset(words)
+        // Another environment's file sets what this one's does; `secrets.tfvars` does not.
+        let is_alternative = |at: usize| {
+            let named = own.iter().filter(|&&it| !labels[it].is_empty());
+            named.flat_map(|&it| &files[it].names).any(|name| files[at].names.contains(name))
         };
+        let is_related =
+            |at: usize| !is_named || mentions(&labels[at], words) || !is_alternative(at);
         let mut doubtful: Vec<_> = indices()
             .filter(|&at| !is_claimed[at] && is_related(at))
             .map(|at| files[at].clone())
@@ -111,6 +123,7 @@ pub(super) fn pair(
         }
         doubtful.splice(0..0, own.iter().map(|&at| files[at].clone()));
         instance.diagnostics.push(question(instance, module, &doubtful));
+        instance.question = instance.diagnostics.last().filter(|_| is_alone).cloned();
         instance.doubtful = doubtful;
     }
 }
@@ -136,11 +149,12 @@ fn question(instance: &Instance, module: &Module, files: &[Companion]) -> Diagno
         );
     }
     let first = module.directory.join(paths[0]).map(|file| Location::new(file, 0));
-    Diagnostic::error(format!("cannot tell which variables go with the state of {}", instance.id))
+    Diagnostic::error("cannot tell which variables go with a state")
         .at(first)
         .detail(format!(
-            "The names of these files do not settle it: {}. The wrong ones would put one \
-             environment's values onto another's state.",
+            "For {}, the names of these files do not settle it: {}.\nThe wrong ones would put \
+             one environment's values onto another's state.",
+            instance.id,
             paths.join(", ")
         ))
         .help(help)

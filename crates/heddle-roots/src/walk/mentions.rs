@@ -133,7 +133,8 @@ impl Inputs<'_> {
                 self.add_directory(&found, mention.via);
             }
             Some(EntryKind::Directory) if is_plain_word && is_name(name) => {}
-Some(EntryKind::Directory) => { self.add_pattern(&Pattern { anchor: found, rest: Shape::any() }, mention.via);
+            Some(EntryKind::Directory) => {
+                self.add_pattern(&Pattern { anchor: found, rest: Shape::any() }, mention.via);
             }
             Some(_)
                 if is_plain_word

@@ -82,7 +82,6 @@ impl Walk<'_> {
 }
 
 impl Site<'_> {
-    
     pub fn value(&self, expression: &Expr, bindings: &[(Arc<str>, Val)]) -> Val {
         Evaluator::new(self, bindings).estimate(expression)
     }

@@ -1,5 +1,7 @@
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use heddle_model::{StackId, StackSummary};
 use heddle_report::diagram::{self, Diagram};
 
 use super::list;
@@ -35,13 +37,59 @@ enum Format {
 pub fn run(args: Args) -> Outcome {
     let (stacks, problems, exit) =
         list::summarise(&args.stacks.all_by_default(args.changed), args.offline)?;
-    let text = draw(&diagram::of_stacks(&stacks), &args);
+    let text = draw(&diagram::of_stacks(&merge_alike(stacks)), &args);
     match &args.out {
         Some(file) => terminal::save(file, &text)?,
         None => terminal::print_data(&text)?,
     }
-    terminal::report(&problems);
+    list::report(&problems, false);
     Ok(exit)
+}
+
+/// Gives one box to the stacks of a directory that only unresolved reads join to others, all in
+/// the same way. Apart, each would have an arrow from every candidate.
+fn merge_alike(mut stacks: Vec<StackSummary>) -> Vec<StackSummary> {
+    let (mut joined, mut readers) = (BTreeSet::new(), BTreeMap::<_, BTreeSet<_>>::new());
+    let mut sizes = BTreeMap::<_, usize>::new();
+    for stack in &stacks {
+        *sizes.entry(&stack.path).or_default() += 1;
+        for upstream in stack.reads.iter().map(|read| &read.stack).chain(&stack.after) {
+            joined.extend([upstream, &stack.id]);
+        }
+        for candidate in candidates(stack) {
+            readers.entry(candidate).or_default().insert(&stack.id);
+        }
+    }
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for stack in stacks.iter().filter(|stack| !joined.contains(&stack.id)) {
+        let is_changed = stack.reasons.iter().any(|reason| reason.file.is_some());
+        let arrows = (candidates(stack), readers.get(&stack.id));
+        let likeness = (&stack.path, (stack.kind, stack.removed, is_changed), arrows);
+        groups.entry(likeness).or_default().push(&stack.id);
+    }
+    let mut merged = BTreeMap::new();
+    for ((path, ..), ids) in groups.into_iter().filter(|(_, ids)| ids.len() > 1) {
+        let label = match sizes[path] == ids.len() {
+            true => format!("{path} ({} stacks)", ids.len()),
+            false => format!("{} and {} more", ids[0], ids.len() - 1),
+        };
+        merged.extend(ids.into_iter().map(|id| (id.clone(), StackId::from(&*label))));
+    }
+    for stack in &mut stacks {
+        let candidates = stack.loose_reads.iter_mut().flat_map(|read| &mut read.candidates);
+        for id in candidates.chain([&mut stack.id]) {
+            if let Some(label) = merged.get(id) {
+                *id = label.clone();
+            }
+        }
+    }
+    let mut drawn = BTreeSet::new();
+    stacks.retain(|stack| drawn.insert(stack.id.clone()));
+    stacks
+}
+
+fn candidates(stack: &StackSummary) -> BTreeSet<&StackId> {
+    stack.loose_reads.iter().flat_map(|read| &read.candidates).collect()
 }
 
 fn draw(diagram: &Diagram, args: &Args) -> String {

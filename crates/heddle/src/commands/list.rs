@@ -1,6 +1,6 @@
 use heddle_model::StackSummary;
 use heddle_run::Request;
-use heddle_source::Diagnostic;
+use heddle_source::{Diagnostic, grouped};
 
 use crate::exit::{Error, Exit, Outcome};
 use crate::options::{Running, Stacks};
@@ -19,19 +19,23 @@ pub struct Args {
     /// Fetch no remote kustomize base
     #[arg(long)]
     offline: bool,
+    /// Show each problem, even where many are alike
+    #[arg(short, long)]
+    verbose: bool,
 }
 
 #[derive(serde::Serialize)]
 struct Listing<'a> {
     version: u32,
     stacks: &'a [StackSummary],
+    diagnostics: &'a [Diagnostic],
 }
 
 pub fn run(args: Args) -> Outcome {
     let request = args.stacks.all_by_default(args.changed);
     let (stacks, problems, exit) = summarise(&request, args.offline)?;
     if args.json {
-        let listing = Listing { version: 1, stacks: &stacks };
+        let listing = Listing { version: 1, stacks: &stacks, diagnostics: &problems };
         let json = serde_json::to_string_pretty(&listing).map_err(std::io::Error::from)?;
         terminal::print_data(&(json + "\n"))?;
     } else if stacks.is_empty() {
@@ -43,8 +47,22 @@ pub fn run(args: Args) -> Outcome {
     } else {
         terminal::print(&heddle_report::text::stacks(&stacks))?;
     }
-    terminal::report(&problems);
+    report(&problems, args.verbose);
     Ok(exit)
+}
+
+pub fn report(problems: &[Diagnostic], verbose: bool) {
+    if problems.is_empty() {
+        return;
+    }
+    terminal::say("");
+    match verbose {
+        true => terminal::report(problems),
+        false => terminal::report(&grouped(problems, "`heddle list --verbose` shows each.")),
+    }
+    if problems.iter().any(Diagnostic::is_error) {
+        terminal::say("\nA stack with an error cannot be planned until that is put right.");
+    }
 }
 
 /// A problem within one stack leaves the list right, and so does not fail the command.

@@ -3,9 +3,11 @@
 mod aws;
 mod engines;
 mod fit;
+mod flux;
 mod interrupts;
 mod linking;
 mod plan_apply;
+mod reach;
 mod render;
 mod secrets;
 mod selection;

@@ -172,3 +172,83 @@ fn the_graph_is_drawn_in_each_format() {
     repo.heddle("graph --out ../stacks.svg").ok();
     assert!(repo.read("../stacks.svg").contains(">net<"));
 }
+
+#[test]
+fn a_file_that_only_the_base_used_still_selects_its_stack() {
+    let repo = repo();
+    repo.write("net/.terraform-version", "1.5.7\n").write("iam/a.auto.tfvars", "").commit();
+    repo.git(&["rm", "-q", "net/.terraform-version", "iam/a.auto.tfvars"]);
+    assert_eq!(changed_in(&repo, "", &["--base", "HEAD"]), "iam net app");
+}
+
+#[test]
+fn a_stack_that_may_be_read_selects_its_reader_and_shares_a_box_with_its_like() {
+    let repo = repository(&[]);
+    let code = read("db").replace("../db/", "../db/terraform.tfstate.d/${var.env}/");
+    repo.write("app/main.tf", code + "variable \"env\" {}\n")
+        .write("db/main.tf", "resource \"terraform_data\" \"x\" {}\n")
+        .write("heddle.toml", "[stack.db]\nworkspaces = [\"dev\", \"prod\"]\n")
+        .branch("change")
+        .write("db/new.tf", "");
+    insta::assert_snapshot!(repo.heddle("list --changed").ok().stdout, @r"
+    app      terraform, wave 1
+      reads   local:db/terraform.tfstate.d/*/terraform.tfstate  # app/main.tf:1
+                unresolved: may be any of 2 in db
+      because it depends on db:dev
+                → may be read at app/main.tf:1
+      because it depends on db:prod
+                → may be read at app/main.tf:1
+    db:dev   terraform, wave 1
+    db:prod  terraform, wave 1
+      each of these 2:
+      because db/new.tf changed
+
+    3 stacks in 1 wave, 1 read unresolved
+    ");
+    repo.heddle("graph --format dot").ok().says("db (2 stacks)").never_says("db:dev");
+}
+
+#[test]
+fn many_like_problems_are_shown_once_and_do_not_fail_the_list() {
+    let repo = repository(&[]);
+    for root in ["a", "b", "c", "d", "e"] {
+        repo.write(&format!("{root}/main.tf"), "resource {\n");
+    }
+    let errors = |line| repo.heddle(line).ok().stderr.matches("error: invalid HCL").count();
+    assert_eq!([errors("list"), errors("list --verbose")], [1, 5]);
+    let listed = repo.heddle("list --json").says("(5 times").says("Also at b/main.tf").json();
+    assert_eq!(list(&listed["diagnostics"]).len(), 5);
+}
+
+#[test]
+fn a_watch_that_could_never_match_is_reported() {
+    let repo = repo();
+    let watching = |pattern: &str| {
+        repo.write("heddle.toml", format!("[stack.net]\nwatch = [\"{pattern}\"]\n")).heddle("list")
+    };
+    watching("../data").exits(1).says("from the root of the repository");
+    watching("README.md").ok().says("`watch` matches no file");
+    watching("data/*").ok().never_says("watch");
+}
+
+#[test]
+fn a_sparse_checkout_names_what_it_lacks() {
+    let repo = repo();
+    repo.git(&["sparse-checkout", "set", "net", "modules", "app"]);
+    repo.heddle("list").ok().says("is not checked out").says("at iam");
+}
+
+#[test]
+fn a_submodule_that_moves_selects_the_stacks_that_call_into_it() {
+    let repo = repo();
+    let inner = |arguments: &[&str]| repo.git(&[&["-C", "vendor"], arguments].concat());
+    repo.write("vendor/dns/main.tf", "")
+        .write("iam/dns.tf", "module \"dns\" { source = \"../vendor/dns\" }\n");
+    inner(&["init", "-q"]);
+    inner(&["add", "."]);
+    inner(&["commit", "-qm", "first"]);
+    repo.commit().write("vendor/dns/main.tf", "# edited\n");
+    assert_eq!(changed_in(&repo, "", &["--base", "HEAD"]), "iam");
+    inner(&["commit", "-qam", "second"]);
+    assert_eq!(changed_in(repo.commit(), "", &["--base", "HEAD~"]), "iam");
+}
