@@ -17,6 +17,8 @@ pub struct Context {
     pub env: BTreeMap<String, String>,
     /// heddle's directory for downloads. It may not exist yet.
     pub cache: PathBuf,
+    /// The branch that the pull request is to be merged into, if CI names one.
+    pub target_branch: Option<String>,
     /// Fetch no remote base or chart.
     pub offline: bool,
     /// How long to wait for a state lock, such as `5m`.
@@ -45,6 +47,11 @@ pub trait Engine: Send + Sync {
 
     /// Every problem that can be found without credentials, beyond those found by discovery.
     fn check(&self, job: &Job) -> Vec<Diagnostic>;
+
+    /// The error from discovery, if any, that the user's options settle.
+    fn settled_by<'a>(&self, _stack: &'a Stack, _options: &PlanOptions) -> Option<&'a Diagnostic> {
+        None
+    }
 
     /// What applying would do once the upstreams are applied. Writes nothing in the checkout.
     fn preview(&self, job: &Job) -> Preview;

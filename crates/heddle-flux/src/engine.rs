@@ -4,7 +4,6 @@ use heddle_engines::{
     Context, Discovery, Engine, Failure, Job, Outcome, Outputs, Prepared, Preview, Side, Stack,
 };
 use heddle_model::Kind;
-use heddle_source::git::Git;
 use heddle_source::{Diagnostic, RepoPath};
 use heddle_yaml::{Node, emit_documents};
 
@@ -13,7 +12,7 @@ use crate::cluster::{Cluster, Mentions, Survey, Unit, clusters};
 use crate::helm::Helm;
 use crate::object::{KUSTOMIZE_GROUP, ObjectId};
 use crate::preview::{Comparison, Place, standing_notes};
-use crate::secrecy::{SecretNames, redacted};
+use crate::secrecy::{SecretNames, redacted, shown_id};
 use crate::source::Sources;
 use crate::stacks::stacks;
 
@@ -61,6 +60,8 @@ pub struct Flux {
 /// What the controller applies for one Kustomization.
 pub struct Rendered {
     pub yaml: String,
+    /// It held a secret, and so is not fit to apply.
+    pub is_masked: bool,
     /// Sentences on what the cluster may do differently.
     pub notes: Vec<String>,
 }
@@ -92,15 +93,13 @@ impl Flux {
             ],
         })?;
         let names = SecretNames::among(objects);
-        let mut documents = Vec::new();
+        let (mut documents, mut is_masked) = (Vec::new(), false);
         for object in objects {
             let mut node =
                 if show_secrets { object.node.clone() } else { redacted(object, &names, &masker) };
-            let owner = if show_secrets {
-                detail.unit.clone()
-            } else {
-                crate::secrecy::shown_id(unit.definition())
-            };
+            is_masked |= !node.same_value(&object.node);
+            let owner =
+                if show_secrets { detail.unit.clone() } else { shown_id(unit.definition()) };
             for (key, value) in [("name", owner.name), ("namespace", owner.namespace)] {
                 let label = Node::string(value, node.location.clone());
                 node.set_at(&["metadata", "labels", &format!("{KUSTOMIZE_GROUP}/{key}")], label);
@@ -108,7 +107,7 @@ impl Flux {
             documents.push(node);
         }
         let notes = standing_notes(unit).iter().map(|note| masker.text(note)).collect();
-        Ok(Rendered { yaml: emit_documents(&documents), notes })
+        Ok(Rendered { yaml: emit_documents(&documents), is_masked, notes })
     }
 }
 
@@ -122,7 +121,7 @@ impl Engine for Flux {
         let mentions = Mentions::find(&*side.tree, head.map(|head| &head.mentions));
         let survey = Survey {
             side,
-            sources: Sources::new(side, Git::at(&self.context.checkout)),
+            sources: Sources::new(side, &self.context),
             renderer: Renderer::new(&self.context),
             head: head.map_or(&[], |head| &head.clusters),
         };
@@ -134,13 +133,18 @@ impl Engine for Flux {
     }
 
     fn check(&self, job: &Job) -> Vec<Diagnostic> {
-        match Detail::of(job.stack).map(|detail| &detail.unit().render.objects) {
-            Ok(Ok(_)) => Vec::new(),
-            Ok(Err(Unbuilt::Failed(errors))) => errors.clone(),
-            Ok(Err(Unbuilt::OutOfReach(reason))) => {
-                vec![Diagnostic::warning("it is not rendered").detail(reason)]
-            }
-            Err(errors) => errors,
+        let unit = match Detail::of(job.stack) {
+            Ok(detail) => detail.unit(),
+            Err(errors) => return errors,
+        };
+        match &unit.render.objects {
+            Ok(_) => unit.releases.iter().filter_map(|release| release.problem()).collect(),
+            Err(Unbuilt::Failed(errors)) => errors.clone(),
+            Err(Unbuilt::OutOfReach(reason)) => vec![
+                Diagnostic::warning(format!("{} is not rendered", shown_id(unit.definition())))
+                    .at(unit.definition().node.location.clone())
+                    .detail(reason),
+            ],
         }
     }
 
@@ -160,7 +164,7 @@ impl Engine for Flux {
         let place = |fleet| Place::of(fleet, directory, &detail.unit);
         let head = place(self.head.get().unwrap_or(&detail.fleet));
         let base = self.base.get().map(|base| place(base));
-        Comparison { id: &detail.unit, base, head, helm: &self.helm, job }.preview()
+        Comparison { unit: detail.unit(), base, head, helm: &self.helm, job }.preview()
     }
 
     fn outputs(&self, _: &Job) -> Result<Outputs, Failure> {

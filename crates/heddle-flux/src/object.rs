@@ -15,6 +15,21 @@ pub const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
 pub const HELM_GROUP: &str = "helm.toolkit.fluxcd.io";
 pub const OPERATOR_GROUP: &str = "fluxcd.controlplane.io";
 
+/// Common kinds without a namespace that kustomize does not know, and so gives one.
+const CLUSTER_SCOPED: [(&str, &str); 11] = [
+    ("admissionregistration.k8s.io", "MutatingAdmissionPolicy"),
+    ("admissionregistration.k8s.io", "MutatingAdmissionPolicyBinding"),
+    ("admissionregistration.k8s.io", "ValidatingAdmissionPolicy"),
+    ("admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding"),
+    ("cert-manager.io", "ClusterIssuer"),
+    ("external-secrets.io", "ClusterExternalSecret"),
+    ("external-secrets.io", "ClusterSecretStore"),
+    ("gateway.networking.k8s.io", "GatewayClass"),
+    ("kyverno.io", "ClusterPolicy"),
+    ("resource.k8s.io", "DeviceClass"),
+    ("snapshot.storage.k8s.io", "VolumeSnapshotClass"),
+];
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectId {
     pub kind: String,
@@ -31,9 +46,12 @@ impl ObjectId {
 
     pub fn of(node: &Node) -> Self {
         let text = |keys: &[&str]| node.text_at(keys).unwrap_or_default();
-        let group = text(&["apiVersion"]).split_once('/').map_or("", |(group, _)| group);
-        let (namespace, name) = (text(&["metadata", "namespace"]), text(&["metadata", "name"]));
-        Self::new(group, text(&["kind"]), namespace, name)
+        let (version, kind) = (text(&["apiVersion"]), text(&["kind"]));
+        let group = version.split_once('/').map_or("", |(group, _)| group);
+        // The API server drops the namespace of such an object.
+        let namespace =
+            if is_cluster_scoped(version, kind) { "" } else { text(&["metadata", "namespace"]) };
+        Self::new(group, kind, namespace, text(&["metadata", "name"]))
     }
 
     /// What a `{kind, name, namespace}` reference in this object points at.
@@ -172,6 +190,11 @@ impl Object {
         names.extend(self.marks.variables().map(|variable| &variable.location.file));
         names.into_iter().filter_map(|name| RepoPath::new(name)).collect()
     }
+}
+
+pub fn is_cluster_scoped(api_version: &str, kind: &str) -> bool {
+    api_version.split_once('/').is_some_and(|(group, _)| CLUSTER_SCOPED.contains(&(group, kind)))
+        || heddle_kustomize::is_cluster_scoped(api_version, kind)
 }
 
 pub fn flag(node: &Node, key: &str) -> bool {

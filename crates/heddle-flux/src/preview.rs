@@ -1,11 +1,11 @@
 //! What a change does to one Kustomization.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use heddle_engines::{Job, Outcome, Outputs, Plan, Preview};
 use heddle_model::Action;
-use heddle_source::RepoPath;
+use heddle_source::{Location, RepoPath};
 
 use crate::build::Unbuilt;
 use crate::cluster::{Cluster, Unit};
@@ -15,6 +15,7 @@ use crate::helm::{Helm, Pair, Target};
 use crate::object::{Object, ObjectId};
 use crate::removal::{Fate, fate, not_pruning, spared};
 use crate::secrecy::shown_id;
+use crate::stacks::templated_paths;
 use crate::substitute::Variables;
 use crate::words::listed;
 
@@ -36,17 +37,19 @@ impl<'a> Place<'a> {
     }
 
     /// The other Kustomization that applies an object, and the object there.
-    fn elsewhere(&self, object: &ObjectId, own: &ObjectId) -> Option<(&'a Unit, &'a Arc<Object>)> {
-        let cluster = self.cluster?;
-        let holders = cluster.index.holders(object).iter().filter(|holder| *holder != own);
-        holders.filter_map(|holder| cluster.units.get(holder)).find_map(|unit| {
+    fn elsewhere(&self, object: &ObjectId, own: &Unit) -> Option<(&'a Unit, &'a Arc<Object>)> {
+        let (cluster, id) = (self.cluster?, &own.definition().id);
+        let holders = cluster.index.holders(object).iter().filter(|holder| *holder != id);
+        let units = holders.filter_map(|holder| cluster.units.get(holder));
+        units.filter(|unit| unit.remote() == own.remote()).find_map(|unit| {
             Some((unit, unit.render.built().iter().find(|found| found.id == *object)?))
         })
     }
 }
 
 pub struct Comparison<'a> {
-    pub id: &'a ObjectId,
+    /// At the head or, if it is removed, at the base.
+    pub unit: &'a Unit,
     pub base: Option<Place<'a>>,
     pub head: Place<'a>,
     pub helm: &'a Helm,
@@ -82,7 +85,7 @@ impl<'a> Comparison<'a> {
             },
             (None, None) => return current,
         };
-        let Some(unit) = now.or(then) else { return current };
+        let unit = self.unit;
         if let Err(unbuilt) = &unit.render.objects {
             let is_as_before = now.zip(then).is_some_and(|(now, then)| is_same_failure(now, then));
             return match unbuilt {
@@ -119,6 +122,11 @@ impl<'a> Comparison<'a> {
         if !charts.errors.is_empty() {
             return Outcome::Failed(charts.errors);
         }
+        for unseen in charts.unseen.into_iter().chain(self.reached_sets()) {
+            if !differences.iter().any(|listed| listed.change.address == unseen.change.address) {
+                differences.push(unseen);
+            }
+        }
         differences.extend(charts.differences);
         let mut news = self.news();
         news.extend(charts.notes);
@@ -129,6 +137,17 @@ impl<'a> Comparison<'a> {
         notes.extend(now.map(standing_notes).unwrap_or_default());
         let changes = differences.into_iter().map(Difference::into_proposal).collect();
         Outcome::Planned(Box::new(Plan { changes, ..Plan::default() }))
+    }
+
+    /// The ResourceSets whose Kustomizations may apply a changed file.
+    fn reached_sets(&self) -> impl Iterator<Item = Difference> {
+        self.head.unit.into_iter().flat_map(Unit::resource_sets).filter_map(|set| {
+            let paths = templated_paths(set);
+            let files = paths.iter().flat_map(|path| path.below(self.changed()));
+            let causes: BTreeSet<_> = files.map(|file| Location::new(file, 0)).collect();
+            let note = "A Kustomization that it makes may apply a changed file.";
+            (!causes.is_empty()).then(|| Difference::unseen(set, Vec::from_iter(causes), note))
+        })
     }
 
     fn touches(&self, unit: &Unit) -> bool {
@@ -180,7 +199,7 @@ impl<'a> Comparison<'a> {
         let had: HashSet<_> = before.iter().map(|object| object.id.clone()).collect();
         let arrivals = after.iter().filter(|object| !had.contains(&object.id));
         let taken_over: Vec<_> = arrivals
-            .filter_map(|object| Some((object, self.base?.elsewhere(&object.id, self.id)?)))
+            .filter_map(|object| Some((object, self.base?.elsewhere(&object.id, self.unit)?)))
             .collect();
         before.extend(taken_over.iter().map(|(_, (_, earlier))| Arc::clone(earlier)));
         let mut differences = compare(&before, after, self.changed());
@@ -219,7 +238,7 @@ impl<'a> Comparison<'a> {
             difference.change.causes = vec![patch.clone()];
         }
         let heir =
-            self.head.elsewhere(&object.id, self.id).map(|(unit, _)| shown_id(unit.definition()));
+            self.head.elsewhere(&object.id, self.unit).map(|(unit, _)| shown_id(unit.definition()));
         match (spared(object).or(staying.map(str::to_owned)), heir) {
             (Some(_), Some(heir)) => difference.forget(format!("{heir} applies it from now on.")),
             (Some(why), None) => difference.forget(why),
@@ -253,7 +272,7 @@ impl<'a> Comparison<'a> {
                 .notes
                 .push(format!("Flux will {}prune the old one.", if is_kept { "not " } else { "" }));
         }
-        if let Some((other, _)) = self.head.elsewhere(&object.id, self.id) {
+        if let Some((other, _)) = self.head.elsewhere(&object.id, self.unit) {
             difference
                 .change
                 .notes
@@ -274,7 +293,7 @@ impl<'a> Comparison<'a> {
         let find = |place: Option<Place<'a>>, id: &ObjectId| {
             let (place, cluster) = (place?, place?.cluster?);
             let mut units =
-                place.unit.into_iter().chain(place.elsewhere(id, self.id).map(|(unit, _)| unit));
+                place.unit.into_iter().chain(place.elsewhere(id, self.unit).map(|(unit, _)| unit));
             let release = units
                 .find_map(|unit| unit.releases.iter().find(|release| release.object.id == *id))?;
             Some(Target { release, cluster, settings: &place.fleet.side.config.flux })
@@ -307,6 +326,7 @@ pub fn standing_notes(unit: &Unit) -> Vec<String> {
     if unit.definition().spec_flag("suspend") {
         notes.push("It is suspended, so Flux applies none of this until it is resumed.".to_owned());
     }
+    notes.extend(unit.remote().map(|id| format!("It applies to the cluster that {id} leads to.")));
     notes.extend(unit.notes.iter().chain(&unit.source.notes).cloned());
     notes.extend(unit.render.recipe.variables.notes(unit.render.built()));
     let sets = listed(unit.resource_sets().map(|set| shown_id(set).to_string()));

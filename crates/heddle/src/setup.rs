@@ -38,9 +38,12 @@ pub fn cache_directory() -> PathBuf {
     variable("XDG_CACHE_HOME").map_or_else(home, PathBuf::from).join("heddle")
 }
 
+fn target_branch() -> Option<String> {
+    TARGET_BRANCH_VARIABLES.into_iter().find_map(variable)
+}
+
 pub fn checkout() -> Result<Checkout, Error> {
-    let target_branch = TARGET_BRANCH_VARIABLES.into_iter().find_map(variable);
-    Ok(Checkout::around(&std::env::current_dir()?, target_branch)?)
+    Ok(Checkout::around(&std::env::current_dir()?, target_branch())?)
 }
 
 pub fn workspace(running: &Running) -> Result<Workspace, Error> {
@@ -52,6 +55,7 @@ pub fn workspace(running: &Running) -> Result<Workspace, Error> {
         checkout: checkout.root().to_owned(),
         env,
         cache: cache_directory(),
+        target_branch: target_branch(),
         offline: running.offline,
         lock_timeout: running.lock_timeout.clone(),
         ..Context::default()

@@ -35,6 +35,14 @@ impl Index {
         }
     }
 
+    /// For objects that go to another cluster, and so take the place of none in this one.
+    pub fn add_remote(&mut self, objects: &[Arc<Object>], holder: &ObjectId) {
+        for object in objects {
+            let held = Held { object: object.clone(), holder: Some(holder.clone()) };
+            self.0.entry(object.id.clone()).or_insert((held, Vec::new())).1.push(holder.clone());
+        }
+    }
+
     pub fn of_kind<'a>(&'a self, group: &'a str, kind: &'a str) -> impl Iterator<Item = &'a Held> {
         let from_kind = self.0.range(ObjectId::new("", kind, "", "")..);
         from_kind

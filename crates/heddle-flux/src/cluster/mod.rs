@@ -57,6 +57,15 @@ impl Unit {
         self.variable_sources.iter().chain(&self.source.definitions).chain(of_releases)
     }
 
+    /// The kubeconfig of the other cluster that it applies to.
+    pub fn remote(&self) -> Option<ObjectId> {
+        let definition = self.definition();
+        [("Secret", "secretRef"), ("ConfigMap", "configMapRef")].iter().find_map(|(kind, key)| {
+            let name = definition.spec_text(&["kubeConfig", key, "name"])?;
+            Some(ObjectId::new("", kind, &definition.id.namespace, name))
+        })
+    }
+
     pub fn resource_sets(&self) -> impl Iterator<Item = &Arc<Object>> {
         self.render.built().iter().filter(|object| object.id.is(OPERATOR_GROUP, "ResourceSet"))
     }
@@ -173,8 +182,12 @@ impl Rounds<'_> {
             let kept = old.as_ref().map(|old| old.render.clone());
             let unit = self.unit(definition, holder.filter(|holder| *holder != id), old);
             is_settled &= kept.is_some_and(|kept| Arc::ptr_eq(&kept, &unit.render));
-            self.cluster.index.add(&unit.last_known, Some(&id));
-            fresh.add(&unit.last_known, Some(&id));
+            for index in [&mut self.cluster.index, &mut fresh] {
+                match unit.remote() {
+                    Some(_) => index.add_remote(&unit.last_known, &id),
+                    None => index.add(&unit.last_known, Some(&id)),
+                }
+            }
             let follows = unit.render.objects.is_ok() || !self.survey.head.is_empty();
             for child in
                 unit.last_known.iter().filter(|object| follows && object.id.is_kustomization())

@@ -64,12 +64,11 @@ pub fn fields(before: Option<&Object>, after: &Object, around: &Surroundings) ->
         fields: Vec::new(),
     };
     walk.compare(before.map(|before| &before.node), Some(&after.node));
-    if before.is_none() {
-        walk.fields.retain(|field| {
-            !["apiVersion", "kind", "metadata.name", "metadata.namespace"]
-                .contains(&field.edit.path.as_str())
-        });
-    }
+    // The address tells these. A namespace differs in a pair only if the kind has none.
+    walk.fields.retain(|field| match field.edit.path.as_str() {
+        "apiVersion" | "kind" | "metadata.name" => before.is_some(),
+        path => path != "metadata.namespace",
+    });
     walk.fields
 }
 

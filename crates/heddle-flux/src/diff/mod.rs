@@ -59,6 +59,14 @@ impl Difference {
         Self { before: before.cloned(), after: after.cloned(), fields, change }
     }
 
+    /// An object that stays as it is, while what a controller makes of it changes.
+    pub fn unseen(object: &Arc<Object>, causes: Vec<Location>, note: &str) -> Self {
+        let notes = vec![note.to_owned()];
+        let change = Change { causes, notes, ..Change::new(address(object), Action::Update) };
+        let object = Some(object.clone());
+        Self { before: object.clone(), after: object, fields: Vec::new(), change }
+    }
+
     fn renamed(&self) -> Option<(&Object, &Object)> {
         self.before
             .as_deref()

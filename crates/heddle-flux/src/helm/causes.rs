@@ -29,6 +29,12 @@ impl<'a> Causes<'a> {
         let mut causes = Self { inputs: Vec::new(), files: Vec::new(), release };
         let (Some((then, old)), Some((now, new))) = (before, after) else { return causes };
         causes.add_values(Some(&old.node), Some(&new.node), [old, new]);
+        let resealed = new.unread.iter().filter(|source| !old.unread.contains(source));
+        let resealed = resealed.filter_map(|(id, _)| {
+            let held = now.release.uses.iter().find(|held| held.object.id == *id)?;
+            Some((String::new(), vec![held.object.node.location.clone()]))
+        });
+        causes.inputs.extend(resealed);
         let [had, has] = [then, now].map(|target| -> Vec<&Node> {
             target.release.chart.named_by.iter().chain(target.release.settings()).collect()
         });
@@ -84,33 +90,29 @@ impl<'a> Causes<'a> {
         }
     }
 
-    pub fn assign(&self, difference: &mut Difference) {
-        let object = difference.after.as_ref().or(difference.before.as_ref());
-        let template = object
-            .map(|object| &object.node.location)
-            .filter(|at| self.files.iter().any(|file| file.as_str() == &*at.file));
-        let mut all: Vec<_> = template
-            .cloned()
-            .into_iter()
-            .chain(self.inputs.iter().flat_map(|(_, lines)| lines.clone()))
-            .collect();
+    /// Every changed input that may reach what stands at `place`.
+    pub fn all(&self, place: Option<&Location>) -> Vec<Location> {
+        let template = place.filter(|at| self.files.iter().any(|file| file.as_str() == &*at.file));
+        let values = self.inputs.iter().flat_map(|(_, lines)| lines);
+        let mut all: Vec<_> = template.into_iter().chain(values).cloned().collect();
         if template.is_none() {
-            all.extend(
-                self.files
-                    .iter()
-                    .filter(|file| {
-                        !file.as_str().contains("/templates/")
-                            || file.file_name().starts_with('_')
-                            || self.inputs.is_empty()
-                    })
-                    .map(|file| Location::new(file, 0)),
-            );
+            let is_shared = |file: &RepoPath| {
+                !file.as_str().contains("/templates/") || file.file_name().starts_with('_')
+            };
+            let files = self.files.iter().filter(|file| is_shared(file) || self.inputs.is_empty());
+            all.extend(files.map(|file| Location::new(file, 0)));
         }
         all.dedup();
         all.truncate(MOST_CAUSES);
         if all.is_empty() {
             all.extend(self.release.clone());
         }
+        all
+    }
+
+    pub fn assign(&self, difference: &mut Difference) {
+        let object = difference.after.as_ref().or(difference.before.as_ref());
+        let all = self.all(object.map(|object| &object.node.location));
         for field in &mut difference.fields {
             let text = field.texts[1].as_deref().or(field.texts[0].as_deref()).unwrap_or_default();
             let holding = |test: &dyn Fn(&str) -> bool| -> Vec<_> {

@@ -9,7 +9,7 @@ mod target_path;
 mod template;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use causes::Causes;
 use chart::Origin;
@@ -44,6 +44,8 @@ pub struct Pair<'a> {
 #[derive(Default)]
 pub struct Findings {
     pub differences: Vec<Difference>,
+    /// The releases that change in a way that `differences` does not cover.
+    pub unseen: Vec<Difference>,
     pub notes: Vec<String>,
     pub errors: Vec<Diagnostic>,
 }
@@ -71,48 +73,55 @@ impl Helm {
     ) -> Findings {
         let (mut findings, mut without_helm) = (Findings::default(), Vec::new());
         for pair in pairs {
-            let Some(target) =
-                pair.after.or(pair.before).filter(|target| target.settings.helm != Some(false))
-            else {
-                continue;
-            };
+            let Some(target) = pair.after.or(pair.before) else { continue };
             let name = shown_id(&target.release.object).to_string();
-            let before =
-                pair.before.and_then(|target| Some((target, target.release.values().ok()?)));
-            let after = match pair
-                .after
-                .map(|target| target.release.values().map(|values| (target, values)))
-                .transpose()
-            {
-                Ok(after) => after,
-                Err(error) if pair.before.is_some() && before.is_none() => {
-                    findings.notes.push(format!(
-                        "The chart of {name} is not rendered. {}",
-                        Unbuilt::from(error).reason()
-                    ));
+            let [before, after] = [pair.before, pair.after].map(|side| {
+                side.map(|target| target.release.values().map(|values| (target, values)))
+            });
+            let (before, after) = match (before, after.transpose()) {
+                (before, Ok(after)) => (before.and_then(Result::ok), after),
+                (Some(Err(_)), Err(error)) => {
+                    let reason = Unbuilt::from(error).reason();
+                    findings.notes.push(format!("The chart of {name} is not rendered. {reason}"));
                     continue;
                 }
-                Err(error) => {
+                (_, Err(error)) => {
                     findings.errors.push(error);
                     continue;
                 }
             };
-            if before
-                .as_ref()
-                .zip(after.as_ref())
-                .is_some_and(|(before, after)| is_same(before, after))
-            {
+            let both = before.as_ref().zip(after.as_ref());
+            if both.is_some_and(|(before, after)| is_same(before, after)) {
                 continue;
             }
+            let causes = Causes::between(before.as_ref(), after.as_ref(), changed);
+            let mut is_compared = false;
             match (&target.release.chart.origin, self.0.path()) {
                 (Origin::Unbuilt(Unbuilt::Failed(errors)), _) if after.is_some() => {
                     findings.errors.extend(errors.iter().cloned())
                 }
+                _ if target.settings.helm == Some(false) => {}
                 (_, None) => without_helm.push(name),
                 _ => {
                     progress(Progress::Doing(&format!("rendering the chart of {name}")));
-                    self.compare(&name, [before.as_ref(), after.as_ref()], changed, &mut findings);
+                    let sides = [before.as_ref(), after.as_ref()];
+                    if let Some([old, new]) = self.objects(&name, sides, &mut findings) {
+                        is_compared = true;
+                        for mut difference in compare(&old, &new, changed) {
+                            causes.assign(&mut difference);
+                            difference.change.notes.insert(0, format!("From the chart of {name}."));
+                            judge(&mut difference);
+                            findings.differences.push(difference);
+                        }
+                    }
                 }
+            }
+            if both.is_some_and(|((_, old), (_, new))| !is_compared || !old.hides_the_same(new)) {
+                findings.unseen.push(Difference::unseen(
+                    &target.release.object,
+                    causes.all(None),
+                    "Its chart or values change; what that does to its objects is not shown.",
+                ));
             }
         }
         if !without_helm.is_empty() {
@@ -124,62 +133,47 @@ impl Helm {
         findings
     }
 
-    fn compare(
+    /// What the chart renders on each side. If that cannot be told, `findings` says why.
+    fn objects(
         &self,
         name: &str,
         sides: [Option<&(Target, Values)>; 2],
-        changed: &[RepoPath],
         findings: &mut Findings,
-    ) {
+    ) -> Option<[Vec<Arc<Object>>; 2]> {
         let [before, after] = sides;
-        let Some((target, values)) = after.or(before) else { return };
+        let (target, values) = after.or(before)?;
         let with_crds = after.is_some() && target.release.applies_crds(before.is_none());
         let [old, new] = sides.map(|side| {
             side.map(|(target, values)| self.draft(*target, values, with_crds)).transpose()
         });
-        let started = Instant::now();
-        let mut drafts = match (old, new) {
+        let drafts = match (old, new) {
             (Ok(old), Ok(new)) => [old, new],
             (Ok(_), Err(Unbuilt::Failed(errors))) if !values.are_partial() => {
-                return findings.errors.extend(errors);
+                findings.errors.extend(errors);
+                return None;
             }
-            (Err(Unbuilt::Failed(errors)), Ok(Some(new))) => {
-                let reason = errors.first().map(|error| error.detail.as_str()).unwrap_or_default();
-                findings.notes.push(format!("The chart of {name} fails at the base only, so all its objects show as new. {reason}").trim_end().to_owned());
+            (Err(failed @ Unbuilt::Failed(_)), Ok(Some(new))) => {
+                findings.notes.push(format!(
+                    "The chart of {name} fails at the base only, so all its objects show as new. {}",
+                    complaint(&failed)
+                ));
                 [None, Some(new)]
             }
             (_, Err(unbuilt)) | (Err(unbuilt), _) => {
-                let reason = match &unbuilt {
-                    Unbuilt::Failed(errors)
-                        if errors.iter().any(|error| !error.detail.is_empty()) =>
-                    {
-                        errors[0].detail.clone()
-                    }
-                    other => other.reason(),
-                };
+                let reason = complaint(&unbuilt);
                 findings.notes.push(format!("The chart of {name} is not rendered. {reason}"));
-                return findings.notes.extend(
-                    caveats(name, before, after)
-                        .into_iter()
-                        .filter(|_| matches!(unbuilt, Unbuilt::Failed(_))),
-                );
+                if matches!(unbuilt, Unbuilt::Failed(_)) {
+                    findings.notes.extend(caveats(name, before, after));
+                }
+                return None;
             }
         };
-        if drafts.iter().flatten().any(|draft| draft.template.reads_clock) {
-            std::thread::sleep(Duration::from_secs(1).saturating_sub(started.elapsed()));
-        }
-        let [old, new] = drafts
-            .each_mut()
-            .map(|draft| draft.take().map(|draft| self.finish(draft)).unwrap_or_default());
-        let causes = Causes::between(before, after, changed);
-        let differences = compare(&old, &new, changed);
         findings.notes.extend(caveats(name, before, after));
-        for mut difference in differences {
-            causes.assign(&mut difference);
-            difference.change.notes.insert(0, format!("From the chart of {name}."));
-            judge(&mut difference);
-            findings.differences.push(difference);
+        // A time shows itself as made up only if the clock has moved on by the second render.
+        if drafts.iter().flatten().any(|draft| draft.template.reads_clock) {
+            std::thread::sleep(Duration::from_secs(1));
         }
+        Some(drafts.map(|draft| draft.map(|draft| self.finish(draft)).unwrap_or_default()))
     }
 
     fn draft<'a>(
@@ -188,7 +182,6 @@ impl Helm {
         values: &'a Values,
         with_crds: bool,
     ) -> Result<Draft<'a>, Unbuilt> {
-        // Before helm runs, as it may quote a value in an error.
         for leaf in leaves(&values.node) {
             if values.marks.of(leaf).is_some_and(|mark| mark.secret && mark.unread.is_empty()) {
                 secrecy::remember_unless_plain(
@@ -198,12 +191,15 @@ impl Helm {
             }
         }
         let template = Template::new(&self.0, target)?;
-        Ok(Draft {
-            objects: template.render(&values.node, with_crds)?,
-            template,
-            values,
-            with_crds,
-        })
+        let mut objects = template.render(&values.node, with_crds);
+        if let Err(Unbuilt::Failed(errors)) = &mut objects
+            && let Some(other_values) = probe::with_other_secrets(values)
+        {
+            let other = template.render(&other_values, with_crds).err();
+            let other = other.as_ref().map(complaint).unwrap_or_default();
+            errors.iter_mut().for_each(|error| probe::hide_quoted(&mut error.detail, &other));
+        }
+        Ok(Draft { objects: objects?, template, values, with_crds })
     }
 
     fn finish(&self, draft: Draft) -> Vec<Arc<Object>> {
@@ -231,11 +227,17 @@ fn is_same((then, old): &(Target, Values), (now, new): &(Target, Values)) -> boo
         (target.settings.kube_version.clone(), target.settings.api_versions.clone())
     };
     old.node.same_value(&new.node)
-        && old.unread == new.unread
-        && old.marks.unread() == new.marks.unread()
+        && old.hides_the_same(new)
         && then.release.same_settings(now.release)
         && asked(then) == asked(now)
         && then.release.chart.is_same(&now.release.chart)
+}
+
+/// In helm's own words, if it has any.
+fn complaint(unbuilt: &Unbuilt) -> String {
+    let errors = if let Unbuilt::Failed(errors) = unbuilt { &errors[..] } else { &[] };
+    let said = errors.iter().map(|error| &error.detail).find(|detail| !detail.is_empty());
+    said.cloned().unwrap_or_else(|| unbuilt.reason())
 }
 
 /// Where the cluster may do something else than what is shown.

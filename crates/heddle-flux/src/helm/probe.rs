@@ -1,6 +1,9 @@
 //! What rendering a chart again reveals: the values that it makes up, and those that it derives
 //! from a secret.
 
+use std::collections::HashSet;
+
+use heddle_model::MASK;
 use heddle_yaml::{Dialect, Node, Typed};
 
 use super::release::Values;
@@ -137,6 +140,20 @@ pub fn hide_derived(objects: &mut [Object], with_other_secrets: &[Object]) {
             each_difference(&mut object.node, &other.node, &mut |node, _| object.marks.hide(node));
         }
     }
+}
+
+/// Hides the words of a complaint that are not in the complaint about other secrets.
+pub fn hide_quoted(complaint: &mut String, with_other_secrets: &str) {
+    let steady: HashSet<_> = with_other_secrets.split_whitespace().collect();
+    let shown = |word| if steady.contains(word) { word } else { MASK };
+    let mut words: Vec<_> = complaint.split_whitespace().map(shown).collect();
+    words.dedup_by(|a, b| *a == MASK && *b == MASK);
+    *complaint = match words[..] {
+        [MASK] => {
+            "It fails only with its secret values, so what helm says is not shown.".to_owned()
+        }
+        _ => words.join(" "),
+    };
 }
 
 /// If the chart refuses other secrets: hides what looks like a digest, or holds a secret as it is.

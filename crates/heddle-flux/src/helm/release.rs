@@ -5,8 +5,9 @@ use std::sync::Arc;
 use heddle_source::{Diagnostic, Location};
 use heddle_yaml::{Dialect, Node, ParseOptions, Style, parse_with};
 
-use super::chart::{Chart, Finder};
+use super::chart::{Chart, Finder, Origin};
 use super::target_path;
+use crate::build::Unbuilt;
 use crate::cluster::{Held, Index};
 use crate::object::{Object, ObjectId, flag, is_ciphertext, leaves, merge};
 use crate::secrecy::concealed;
@@ -36,7 +37,12 @@ impl Values {
         !self.unread.is_empty() || self.has_stand_ins()
     }
 
-    pub fn has_stand_ins(&self) -> bool {
+    /// Whether what cannot be read is the same in both.
+    pub fn hides_the_same(&self, other: &Self) -> bool {
+        self.unread == other.unread && self.marks.unread() == other.marks.unread()
+    }
+
+    fn has_stand_ins(&self) -> bool {
         let is_stand_in = |leaf: &Node| {
             leaf.text().is_some_and(is_ciphertext)
                 || self.marks.of(leaf).is_some_and(|mark| !mark.unread.is_empty())
@@ -104,6 +110,14 @@ impl Release {
         (self.name(), self.namespace()) == (other.name(), other.namespace())
             && same("postRenderers")
             && same("commonMetadata")
+    }
+
+    /// A mistake that shows without running helm.
+    pub fn problem(&self) -> Option<Diagnostic> {
+        match &self.chart.origin {
+            Origin::Unbuilt(Unbuilt::Failed(errors)) => errors.first().cloned(),
+            _ => self.values().err(),
+        }
     }
 
     pub fn values(&self) -> Result<Values, Diagnostic> {

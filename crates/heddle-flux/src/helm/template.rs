@@ -15,7 +15,7 @@ use super::chart::{Address, Origin, dependencies};
 use super::program::{Program, without_top};
 use crate::artifact::Artifact;
 use crate::build::{Unbuilt, add_common_metadata, normalise};
-use crate::object::{Object, ObjectId, merge};
+use crate::object::{Object, ObjectId, is_cluster_scoped, merge};
 use crate::source::clamped;
 
 const MAX_CHART_NESTING: usize = 8;
@@ -221,7 +221,7 @@ impl<'a> Template<'a> {
         match definitions.find(|held| defines(&held.object)) {
             Some(held) => held.object.spec_text(&["scope"]) == Some("Cluster"),
             None => {
-                heddle_kustomize::is_cluster_scoped(api_version, &id.kind)
+                is_cluster_scoped(api_version, &id.kind)
                     || id.kind.starts_with("Cluster") && id.kind != "Cluster"
             }
         }

@@ -89,6 +89,14 @@ impl Sources<'_> {
         self.git_answers.borrow_mut().entry(question.to_owned()).or_insert_with(ask).clone()
     }
 
+    /// Whether the change in the working tree is headed for this branch.
+    fn takes_the_change(&self, branch: &str) -> bool {
+        let ask = || self.git.run(&["branch", "--show-current"]).ok();
+        self.target_branch == Some(branch)
+            || self.is_default_branch(branch)
+            || self.ask_git("current branch", ask).is_some_and(|current| current.trim() == branch)
+    }
+
     fn is_default_branch(&self, branch: &str) -> bool {
         let ask = || self.git.run(&["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]).ok();
         match self.ask_git("default branch", ask) {
@@ -112,7 +120,7 @@ impl Search<'_> {
         }
         let follows_home = |reference: &Reference| {
             home.and_then(Reference::of).as_ref() == Some(reference)
-                || matches!(reference, Reference::Branch(name) if self.sources.is_default_branch(name))
+                || matches!(reference, Reference::Branch(name) if self.sources.takes_the_change(name))
         };
         let Some(reference) = Reference::of(source).filter(|reference| !follows_home(reference))
         else {

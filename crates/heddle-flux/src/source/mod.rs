@@ -9,8 +9,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use heddle_engines::Side;
 use heddle_engines::config::{self, FluxSource};
+use heddle_engines::{Context, Side};
 use heddle_source::git::Git;
 use heddle_source::{Diagnostic, EntryKind, LineIndex, Location, RepoPath, Tree, did_you_mean};
 use heddle_yaml::Node;
@@ -61,6 +61,7 @@ impl Place {
 pub struct Sources<'a> {
     side: &'a Side,
     git: Git,
+    target_branch: Option<&'a str>,
     remotes: OnceCell<Vec<String>>,
     pushes: OnceCell<Vec<oci::Push>>,
     git_answers: RefCell<HashMap<String, Option<String>>>,
@@ -80,10 +81,11 @@ struct Search<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(side: &'a Side, git: Git) -> Self {
+    pub fn new(side: &'a Side, context: &'a Context) -> Self {
         Self {
             side,
-            git,
+            git: Git::at(&context.checkout),
+            target_branch: context.target_branch.as_deref(),
             remotes: OnceCell::new(),
             pushes: OnceCell::new(),
             git_answers: RefCell::default(),
@@ -250,7 +252,8 @@ impl Search<'_> {
 
     /// Where nothing says which source is this repository, the one whose paths exist here is.
     fn assume_here(&mut self, id: &ObjectId) -> bool {
-        let is_here = !self.home.is_used && self.has_wanted_path(&RepoPath::root());
+        let is_here =
+            self.depth == 0 && !self.home.is_used && self.has_wanted_path(&RepoPath::root());
         if is_here {
             self.found.notes.push(format!("{id} is taken to be this repository, which has its path. If it is not, say so under `[flux.sources]` in heddle.toml."));
         }

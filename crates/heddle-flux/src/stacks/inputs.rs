@@ -94,7 +94,7 @@ impl Inputs {
 }
 
 /// The directories that the Kustomizations of a ResourceSet may apply, up to the first template.
-fn templated_paths(set: &Object) -> Vec<RepoPath> {
+pub fn templated_paths(set: &Object) -> Vec<RepoPath> {
     let mut paths = Vec::new();
     visit(&set.node, &mut |node| {
         if node.text_at(&["kind"]) == Some("Kustomization") {

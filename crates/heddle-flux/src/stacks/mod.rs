@@ -11,6 +11,7 @@ use heddle_engines::Stack;
 use heddle_model::{Kind, Read, StackId};
 use heddle_source::{Location, RepoPath};
 use inputs::Inputs;
+pub use inputs::templated_paths;
 
 use crate::cluster::{Cluster, Unit};
 use crate::engine::{Detail, Fleet};

@@ -194,7 +194,7 @@ impl Operation {
             Self::Case(",") => recased(first, char::to_lowercase) + others,
             Self::Slice(offset, length) => sliced(value, &offset, length.as_deref())
                 .ok_or_else(|| Problem::Range(name.to_owned()))?,
-            Self::Trim(operator, pattern) => trimmed(value, operator, &pattern).to_owned(),
+            Self::Trim(operator, pattern) => trimmed(value, operator, &pattern),
             Self::Replace("//", old, new) => {
                 let new = new.unwrap_or_default();
                 if value.matches(&old).count().saturating_mul(new.len()) > MAX_GROWTH_BYTES {
@@ -233,17 +233,24 @@ fn sliced(value: &str, offset: &str, length: Option<&str>) -> Option<String> {
     Some(String::from_utf8_lossy(bytes).into_owned())
 }
 
+/// Flux trims an end by trimming the start of the reversed text, so there `[0-9]` is no class.
+fn trimmed(value: &str, operator: &str, pattern: &str) -> String {
+    let reversed = |text: &str| text.chars().rev().collect::<String>();
+    let is_longest = operator.len() == 2;
+    match operator.starts_with('#') {
+        true => without_start(value, pattern, is_longest).to_owned(),
+        false => reversed(without_start(&reversed(value), &reversed(pattern), is_longest)),
+    }
+}
+
 /// An empty match does not count, and a pattern that is not valid trims nothing.
-fn trimmed<'a>(value: &'a str, operator: &str, pattern: &str) -> &'a str {
+fn without_start<'a>(value: &'a str, pattern: &str, is_longest: bool) -> &'a str {
     let without_alternatives = pattern.replace('{', "\\{").replace('}', "\\}");
     let Ok(glob) = GlobBuilder::new(&without_alternatives).backslash_escape(true).build() else {
         return value;
     };
     let glob = glob.compile_matcher();
-    let cuts = (0..=value.len()).filter(|&cut| value.is_char_boundary(cut));
-    let mut splits = cuts.map(|cut| value.split_at(cut)).filter_map(|(front, back)| {
-        let (dropped, kept) = if operator.starts_with('#') { (front, back) } else { (back, front) };
-        (!dropped.is_empty() && glob.is_match(dropped)).then_some(kept)
-    });
-    if matches!(operator, "#" | "%%") { splits.next() } else { splits.next_back() }.unwrap_or(value)
+    let mut cuts = (1..=value.len())
+        .filter(|&cut| value.is_char_boundary(cut) && glob.is_match(&value[..cut]));
+    &value[if is_longest { cuts.next_back() } else { cuts.next() }.unwrap_or(0)..]
 }

@@ -252,3 +252,13 @@ fn a_generator_merges_and_extracts() {
     assert!(repo.render("app", false).unwrap().contains("data:\n  extra: two\n  k: v\n"));
     repo.plan().has(r#"data.extra: "one" -> "two""#);
 }
+
+#[test]
+fn a_source_on_another_branch_is_reached_only_from_that_branch() {
+    let repo = using("GitRepository", &format!("url: {URL}\nref: {{branch: edge}}"), "deploy/app");
+    repo.commit().git(&["branch", "edge"]);
+    repo.write("deploy/app/new.yaml", config_map("mill/new", "k: v"));
+    repo.plan().has("at branch edge, so changes to the files here do not reach it").lacks("create");
+    repo.git(&["switch", "--quiet", "edge"]);
+    repo.plan().has("create ConfigMap/mill/new");
+}

@@ -266,3 +266,27 @@ fn files_as_windows_saves_them_change_nothing() {
     }
     repo.plan().is("main/flux-system Unchanged\nmain/app Unchanged");
 }
+
+#[test]
+fn an_object_without_a_namespace_stays_when_the_target_namespace_changes() {
+    let repo = Repo::with_app("targetNamespace: mill");
+    repo.write("app/issuer.yaml", object("cert-manager.io/v1", "ClusterIssuer", "ca", "")).commit();
+    repo.edit("clusters/main/app.yaml", "mill", "shed");
+    repo.plan().has("spec.targetNamespace").lacks("ClusterIssuer");
+}
+
+#[test]
+fn equal_names_in_other_clusters_are_other_objects() {
+    let repo = Repo::with_app("");
+    let remote = "prune: true\nkubeConfig: {secretRef: {name: spoke}}";
+    repo.write("clusters/main/spoke.yaml", kustomization("spoke", "spoke", remote))
+        .write("app/a.yaml", config_map("mill/a", "k: v"))
+        .write("spoke/a.yaml", config_map("mill/a", "k: v"))
+        .write("spoke/b.yaml", config_map("mill/b", "k: v"))
+        .commit();
+    repo.remove("spoke/a.yaml").plan().is("
+        main/spoke Changed
+          # It applies to the cluster that Secret flux-system/spoke leads to.
+          delete ConfigMap/mill/a <spoke/a.yaml:1>
+            # Flux will prune it.");
+}

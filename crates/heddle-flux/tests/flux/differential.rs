@@ -88,7 +88,7 @@ const TOP_FIELDS: [&str; 10] = [
     "images: [{name: web, newTag: 1.10}]",
     "replicas: [{name: web, count: 3}]",
     "configMapGenerator: [{name: conf, literals: ['k=${V}']}]",
-    "patches: [{target: {kind: ConfigMap, name: a}, patch: '[{op: add, path: /data/by, value: file}]'}]",
+    "patches: [{target: {kind: ConfigMap, name: a}, patch: '- {op: add, path: /data/by, value: file}'}]",
     "noSuchField: true",
 ];
 
@@ -111,8 +111,8 @@ const SPEC_FIELDS: [&[&str]; 7] = [
 ];
 
 const PATCHES: [&str; 4] = [
-    "- target: {kind: ConfigMap, name: a}\n  patch: '[{op: add, path: /data/by, value: spec}]'",
-    "- target: {kind: Deployment, namespace: inner}\n  patch: '[{op: add, path: /spec/paused, value: true}]'",
+    "- target: {kind: ConfigMap, name: a}\n  patch: '- {op: add, path: /data/by, value: spec}'",
+    "- target: {kind: Deployment, namespace: inner}\n  patch: '- {op: add, path: /spec/paused, value: true}'",
     "- patch: |\n    apiVersion: apps/v1\n    kind: Deployment\n    metadata: {name: web}\n    spec: {template: {spec: {containers: [{name: web, image: 'web:patched'}]}}}",
     "- target: {kind: ClusterRole}\n  patch: |\n    $patch: delete\n    apiVersion: v1\n    kind: Any\n    metadata: {name: any}",
 ];

@@ -26,7 +26,7 @@ fn the_same_name_recurs_in_each_cluster_and_a_parent_patches_it() {
     for cluster in ["east", "west"] {
         repo.bootstrap(cluster);
         let patch = format!(
-            "- target: {{name: app}}\n  patch: '[{{op: add, path: /spec/targetNamespace, value: {cluster}}}]'"
+            "- target: {{name: app}}\n  patch: '- {{op: add, path: /spec/targetNamespace, value: {cluster}}}'"
         );
         repo.write(
             &format!("clusters/{cluster}/kustomization.yaml"),
@@ -158,7 +158,9 @@ fn a_resource_set_is_named_when_a_change_may_reach_it() {
     )
     .commit()
     .edit("app/a.yaml", "k: v", "k: w");
-    repo.plan().has("heddle does not expand ResourceSet flux-system/tenants");
+    repo.plan()
+        .has("heddle does not expand ResourceSet flux-system/tenants")
+        .has("update ResourceSet/flux-system/tenants\n# A Kustomization that it makes may apply");
 }
 
 #[test]

@@ -59,6 +59,20 @@ fn without_helm_the_manifest_still_shows() {
     repo.plan()
         .has("# Install helm to see what the change does to the objects of HelmRelease mill/loom.")
         .has(r#"spec.values.picks: 2 -> "null""#);
+    repo.commit().edit("charts/loom/values.yaml", "wool", "flax");
+    repo.plan().has("main/app Changed").has(UNSEEN);
+}
+
+const UNSEEN: &str = "update HelmRelease/mill/loom\n# Its chart or values change; what that does";
+
+#[test]
+fn new_ciphertext_in_values_is_a_change() {
+    let repo = with_chart(&["helm"]);
+    release(&repo, &format!("{LOCAL}\nvaluesFrom: [{{kind: Secret, name: values}}]"));
+    let sealed = secret("mill/values", "values.yaml: 'ENC[AES256_GCM,data:b25l,type:str]'");
+    repo.write("clusters/main/values.yaml", sealed).commit();
+    repo.edit("clusters/main/values.yaml", "b25l", "dHdv");
+    repo.plan().has("main/app Changed").has(UNSEEN).lacks("ENC[");
 }
 
 #[test]
@@ -84,7 +98,7 @@ fn values_from_values_files_and_post_renderers() {
     let repo = with_chart(&["helm"]);
     let chart = LOCAL.replace("reconcile", "valuesFiles: [charts/other.yaml], reconcile");
     let from = "valuesFrom:\n- {kind: ConfigMap, name: values}\n- {kind: ConfigMap, name: values, valuesKey: picks, targetPath: 'list[1].a\\.b'}\n- {kind: Secret, name: outside, optional: true}";
-    let renderer = "postRenderers:\n- kustomize:\n    patches:\n    - target: {kind: ConfigMap}\n      patch: '[{op: add, path: /data/finish, value: matt}]'";
+    let renderer = "postRenderers:\n- kustomize:\n    patches:\n    - target: {kind: ConfigMap}\n      patch: '- {op: add, path: /data/finish, value: matt}'";
     release(
         &repo,
         &format!(
@@ -168,14 +182,19 @@ fn what_a_chart_derives_from_a_secret_is_hidden() {
     .edit("app/values.yaml", "qzxflax", "xjqhemp")
     .edit("app/release.yaml", "picks: 2", "picks: 3");
     repo.plan()
-        .has("data.digest: secret <app/values.yaml:5>")
+        .has("data.digest: secret")
         .has("data.short: secret")
         .has("data.yarn: secret")
         .has(r#"data.picks: "2" -> "3""#)
         .lacks("qzx")
         .lacks("xjq");
-    repo.write("charts/loom/templates/derived.yaml", "{{ fail .Values.yarn }}");
-    repo.plan().has("main/app Failed").lacks("xjq");
+    repo.write("charts/loom/templates/derived.yaml", "{{ fail (print \"bad \" .Values.yarn) }}");
+    repo.plan().has("main/app Failed").has("bad (secret)").lacks("xjq");
+    repo.write(
+        "charts/loom/templates/derived.yaml",
+        "{{ if hasPrefix \"x\" .Values.yarn }}{{ fail (upper .Values.yarn) }}{{ end }}",
+    );
+    repo.plan().has("It fails only with its secret values").lacks("XJQ");
 }
 
 #[test]

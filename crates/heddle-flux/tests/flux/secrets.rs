@@ -115,7 +115,7 @@ fn secrets_inside_other_objects_are_hidden() {
     let repo = Repo::with_app("");
     let copy = "resources: [s.yaml, a.yaml, web.yaml, set.yaml]\nreplacements:\n- source: {kind: Secret, fieldPath: stringData.k}\n  targets: [{select: {kind: ConfigMap}, fieldPaths: [data.k]}]\n";
     repo.write("app/s.yaml", secret("mill/s", "k: madeupa")).commit();
-    repo.app("patches:\n- target: {kind: Secret}\n  patch: '[{op: add, path: /stringData/l, value: madeupb}]'")
+    repo.app("patches:\n- target: {kind: Secret}\n  patch: '- {op: add, path: /stringData/l, value: madeupb}'")
         .write("app/kustomization.yaml", copy)
         .write("app/a.yaml", config_map("mill/a", "k: none"))
         .write("app/web.yaml", deployment("mill/web", "env: [{name: DB_PASSWORD, value: madeupc}]"))
