@@ -21,6 +21,7 @@ STATE_BUCKET = "shop-terraform-state"
 # Each is a file, text in it, and what that text becomes.
 EDITS = [
     ("modules/network/main.tf", 'zones = ["a", "b"]', 'zones = ["a", "b", "c"]'),
+    ("apps/search/search.env", "ZONES=a,b", "ZONES=a,b,c"),
 ]
 # All that is taken from the user's environment: how to draw on the terminal.
 TERMINAL_VARIABLES = ("TERM", "COLORTERM", "NO_COLOR", "CLICOLOR_FORCE", "LANG")

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use heddle_engines::config::Config;
-use heddle_engines::{Context, Engine, Side};
+use heddle_engines::{Context, Engine, Side, Stack};
 use heddle_model::{Kind, StackId};
 use heddle_source::{BaseTree, Diagnostic, Tree};
 
@@ -36,6 +36,10 @@ impl Workspace {
         let config = Arc::new(Config::load(&*tree).map_err(|error| vec![error])?);
         let head = Inventory::discover(&engines, Side { tree, config });
         Ok(Self { checkout, context, engines, head, base: None })
+    }
+
+    pub fn stacks(&self) -> impl Iterator<Item = &Stack> {
+        self.head.nodes.values().map(|node| &node.stack)
     }
 
     /// Problems that belong to no one stack.

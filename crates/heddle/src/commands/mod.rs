@@ -32,7 +32,7 @@ pub enum Command {
     Down(up::Args),
     /// Print the applied outputs of stacks
     Outputs(outputs::Args),
-    /// Print what `kustomize build` prints, with secrets masked
+    /// Print what `kustomize build` prints or Flux applies, with secrets masked
     Render(render::Args),
 }
 

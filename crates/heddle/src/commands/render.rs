@@ -1,16 +1,20 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use heddle_engines::Stack;
+use heddle_flux::{Flux, Rendered};
 use heddle_kustomize::{Builder, Object, Options, Remotes};
-use heddle_source::{Diagnostic, DiskTree, RepoPath};
+use heddle_model::Kind;
+use heddle_source::{Diagnostic, DiskTree, RepoPath, did_you_mean};
 
 use crate::exit::{Error, Exit, Outcome};
+use crate::options::Running;
 use crate::{setup, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A directory with a kustomization file
-    #[arg(value_name = "DIR", default_value = ".")]
+    /// A directory with a kustomization file, or a Flux stack's id or the end of it
+    #[arg(value_name = "DIR|ID", default_value = ".")]
     target: String,
     /// Print secret values too
     #[arg(long)]
@@ -20,17 +24,56 @@ pub struct Args {
     offline: bool,
 }
 
+const MASKED: &str = "Secrets are masked, so do not apply this. `--show-secrets` prints them.";
+
 pub fn run(args: Args) -> Outcome {
+    if !Path::new(&args.target).exists()
+        && let Some(rendered) = flux_stack(&args)?
+    {
+        terminal::print_data(&rendered.yaml)?;
+        rendered.notes.iter().for_each(|note| terminal::say(&format!("note: {note}")));
+        if rendered.is_masked {
+            terminal::say(MASKED);
+        }
+        return Ok(Exit::Done);
+    }
     let objects = build(&args)?;
     let shown = |it: &Object| if args.show_secrets { it.node.clone() } else { it.masked() };
     let nodes: Vec<_> = objects.iter().map(shown).collect();
     terminal::print_data(&heddle_yaml::emit_documents(&nodes))?;
     if nodes.iter().zip(&objects).any(|(shown, object)| !shown.same_value(&object.node)) {
-        terminal::say("Secrets are masked, so do not apply this. `--show-secrets` prints them.");
+        terminal::say(MASKED);
     }
     // The process ends here, and freeing a large render takes a tenth of its time.
     std::mem::forget((objects, nodes));
     Ok(Exit::Done)
+}
+
+/// `None` if the target is rather a directory that does not exist.
+fn flux_stack(args: &Args) -> Result<Option<Rendered>, Error> {
+    let (target, running) = (&args.target, Running { offline: args.offline, ..Running::default() });
+    if setup::checkout().is_err() {
+        return Ok(None);
+    }
+    let workspace = setup::workspace(&running)?;
+    let stacks = || workspace.stacks().filter(|stack| stack.kind == Kind::Flux);
+    let is_named = |stack: &&Stack| {
+        let start = stack.id.as_str().strip_suffix(target);
+        start.is_some_and(|start| start.is_empty() || start.ends_with([':', '/']))
+    };
+    let named: Vec<_> = stacks().filter(is_named).collect();
+    let error = match named[..] {
+        [stack] => return Ok(Some(Flux::render(&workspace.context, stack, args.show_secrets)?)),
+        [] if stacks().next().is_none() => return Ok(None),
+        [] => Diagnostic::error(format!("`{target}` is neither a directory nor a Flux stack"))
+            .help(
+                did_you_mean(target, stacks().map(|stack| stack.id.as_str()))
+                    .unwrap_or_else(|| "`heddle list` shows the stacks.".to_owned()),
+            ),
+        [first, ..] => Diagnostic::error(format!("`{target}` names {} Flux stacks", named.len()))
+            .help(format!("Give more of the id, such as `{}`.", first.id)),
+    };
+    Err(error.into())
 }
 
 fn build(args: &Args) -> Result<Vec<Object>, Error> {

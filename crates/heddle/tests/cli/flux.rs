@@ -1,0 +1,43 @@
+//! The Flux part of the shop example. Rendering itself is tested in heddle-flux.
+
+use std::path::Path;
+
+use heddle_testkit::Sandbox;
+
+use crate::support::{Heddle, PLAN};
+
+fn shop() -> Sandbox {
+    let sandbox = Sandbox::new(&[]);
+    sandbox.copy_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/shop"));
+    sandbox.branch("change");
+    sandbox
+}
+
+#[test]
+fn a_change_to_every_cluster_shows_once_and_is_left_to_flux() {
+    let sandbox = shop();
+    sandbox.edit("apps/search/search.env", "ZONES=a,b", "ZONES=a,b,c");
+    let plan = sandbox.heddle(&format!("plan --out {PLAN}")).ok();
+    assert_eq!(plan.stdout.matches("data.ZONES").count(), 1, "{plan}");
+    plan.says("apps/search/search.env:2")
+        .says("Its pods roll out")
+        .says("apps/search:production/flux-system/search")
+        .says("apps/search:staging/flux-system/search");
+    sandbox.apply().ok().says("Flux applies it once the change is merged");
+}
+
+#[test]
+fn render_takes_an_id_or_the_end_of_one() {
+    let sandbox = shop();
+    let whole = sandbox.heddle("render apps/search:staging/flux-system/search").ok();
+    assert_eq!(sandbox.heddle("render staging/flux-system/search").ok().stdout, whole.stdout);
+    whole.says("host: search.staging.example.com").never_says("masked");
+    sandbox.heddle("render search").exits(1).says("`search` names 2 Flux stacks");
+    sandbox.heddle("render serch").exits(1).says("neither a directory nor a Flux stack");
+
+    let secret = "secretGenerator: [{name: login, literals: [key=madeup-flax]}]\nresources:";
+    sandbox.edit("apps/search/kustomization.yaml", "resources:", secret);
+    let render = "render staging/flux-system/search";
+    sandbox.heddle(render).ok().says("do not apply this").never_says("bWFkZXVw");
+    sandbox.heddle(&format!("{render} --show-secrets")).ok().says("bWFkZXVw");
+}
