@@ -17,6 +17,7 @@ CONDA = {
     "kustomize": "kustomize=5.8.1",
     "flux": "flux=2.8.8",
     "helm": "kubernetes-helm=4.2.0",
+    "yq": "go-yq=4.53.2",
 }
 # Program name -> PyPI requirement.
 PYPI = {
