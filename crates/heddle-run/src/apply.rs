@@ -13,7 +13,7 @@ use heddle_source::Diagnostic;
 use crate::inventory::Node;
 use crate::order::{self, Order, Waits};
 use crate::plan::treat_as_unknown;
-use crate::runner::problems;
+use crate::runner::problems_despite;
 use crate::schedule::{self, Results};
 use crate::{Event, Runner, Selection, code};
 
@@ -151,7 +151,7 @@ impl Applying<'_> {
         if approved.status == Status::Unchanged && !follows_changes {
             return Ok(Applied::NothingToDo);
         }
-        problems(node)?;
+        problems_despite(node, &approved.options)?;
         let mut options = self.options(approved)?;
         let variables = self.runner.variables(node, &|_| None)?;
         loop {
@@ -207,7 +207,7 @@ impl Applying<'_> {
         if approved.changes.is_empty() {
             return Ok(Applied::NothingToDo);
         }
-        problems(node)?;
+        problems_despite(node, &approved.options)?;
         let variables = self.runner.variables(node, &|_| None)?;
         let options = PlanOptions { replace: Vec::new(), ..self.options(approved)? };
         let preview = self.runner.with_job(node, |job| {

@@ -139,7 +139,13 @@ impl<'a> Runner<'a> {
 
 /// Fails with the errors that discovery found in a stack.
 pub(crate) fn problems(node: &Node) -> Result<(), Failure> {
-    let errors: Vec<_> =
-        node.stack.diagnostics.iter().filter(|it| it.is_error()).cloned().collect();
+    problems_despite(node, &PlanOptions::default())
+}
+
+/// As [`problems`], without one that `options` settle.
+pub(crate) fn problems_despite(node: &Node, options: &PlanOptions) -> Result<(), Failure> {
+    let settled = node.engine.settled_by(&node.stack, options);
+    let stands = |it: &&Diagnostic| it.is_error() && Some(*it) != settled;
+    let errors: Vec<_> = node.stack.diagnostics.iter().filter(stands).cloned().collect();
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }

@@ -82,7 +82,7 @@ impl<'a> RealPlan<'a> {
         let file = session.plan(true)?;
         session.learn_secrets(&file.prior.reads());
         session.learn_secrets(&file.stored.reads());
-        if !file.succeeded() {
+        if !file.succeeded {
             return Err(session.errors("plan", &file.finished));
         }
         let plan = session.interpret(&file, &modules)?;
@@ -167,12 +167,12 @@ impl Prepared for RealPlan<'_> {
             let log = finished.stdout.split("\nOutputs:\n").next().unwrap_or_default();
             progress(Progress::Log(&session.portable(log)));
         }
-        let is_complete = finished.succeeded() && !session.cli.arguments.is_partial();
+        let mut errors = session.succeeded("apply", finished).err().unwrap_or_default();
+        let has_failed = !errors.is_empty();
+        let is_complete = !has_failed && !session.cli.arguments.is_partial();
         let recorded =
             if is_complete { Ok(()) } else { state.and_then(|it| self.forget_reads(&it)) };
 
-        let mut errors = session.succeeded("apply", finished).err().unwrap_or_default();
-        let has_failed = !errors.is_empty();
         if session.engine.context.processes.is_interrupted()
             && !mentions(&errors, &[ERRORED_STATE, "lock"])
         {

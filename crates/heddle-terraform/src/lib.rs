@@ -27,9 +27,10 @@ use std::sync::Arc;
 
 use heddle_engines::{
     Context, Deployed, Discovery, Engine, Failure, Job, Outcome, Outputs, Prepared, Preview, Side,
+    Stack,
 };
-use heddle_model::Kind;
-use heddle_roots::Finder;
+use heddle_model::{Kind, PlanOptions};
+use heddle_roots::{Finder, Root};
 use heddle_source::{Diagnostic, RepoPath};
 use session::Session;
 
@@ -61,6 +62,11 @@ impl Engine for Terraform {
 
     fn check(&self, job: &Job) -> Vec<Diagnostic> {
         check::check(self, job).unwrap_or_else(|errors| errors)
+    }
+
+    fn settled_by<'a>(&self, stack: &'a Stack, options: &PlanOptions) -> Option<&'a Diagnostic> {
+        let question = stack.detail.downcast_ref::<Root>()?.var_file_question.as_ref();
+        question.filter(|_| options.arguments.iter().any(|it| cli::option_name(it) == "var-file"))
     }
 
     fn preview(&self, job: &Job) -> Preview {

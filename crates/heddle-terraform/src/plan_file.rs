@@ -19,17 +19,12 @@ const FOUND_CHANGES: i32 = 2;
 pub struct PlanFile {
     pub path: PathBuf,
     pub finished: Finished,
+    pub succeeded: bool,
     /// The state as the plan refreshed it, with what it read. A failed plan has one too.
     pub prior: State,
     /// The state as it was stored.
     pub stored: State,
     shown: Option<Json>,
-}
-
-impl PlanFile {
-    pub fn succeeded(&self) -> bool {
-        matches!(self.finished.code, Some(0 | FOUND_CHANGES))
-    }
 }
 
 /// Reading the states from the plan's own archive spares a `show`, which starts every provider.
@@ -46,29 +41,30 @@ impl Session<'_> {
         let _ = std::fs::remove_file(&path);
         self.say("planning");
         let finished = self.cli.plan(&path, self.job.destroy, lock)?;
-        if !self.is_initialised
-            && !matches!(finished.code, Some(0 | FOUND_CHANGES))
-            && !path.exists()
-        {
+        let succeeded = matches!(finished.code, Some(0 | FOUND_CHANGES))
+            && path.exists()
+            && !self.has_errors(&finished);
+        if !self.is_initialised && !path.exists() {
             // `init` seemed needless, but the state may hold objects of a provider.
             self.init_again()?;
             return self.plan(lock);
         }
         let archived = archived_state(&path, "tfstate");
-        let needs_show =
-            finished.code == Some(FOUND_CHANGES) || archived.is_none() && path.exists();
+        // The status alone will not do: wrappers, such as that of setup-terraform, turn 2 into 0.
+        let found_nothing = finished.code == Some(0)
+            && finished.stdout.lines().any(|line| line.starts_with("No changes. "));
+        let needs_show = succeeded && !found_nothing || archived.is_none() && path.exists();
         let shown = match needs_show.then(|| self.show(&path)) {
-            Some(Err(errors)) if matches!(finished.code, Some(0 | FOUND_CHANGES)) => {
-                return Err(errors);
-            }
+            Some(Err(errors)) if succeeded => return Err(errors),
             shown => shown.and_then(Result::ok),
         };
+        let succeeded = succeeded && shown.as_ref().is_none_or(|json| json["errored"] != true);
         let printed = || Some(State::from_shown(&shown.as_ref()?["prior_state"]["values"]));
         let prior = archived.or_else(printed).unwrap_or_default();
         let stored = archived_state(&path, "tfstate-prev").unwrap_or_default();
         prior.record_secrets(&self.secrets);
         stored.record_secrets(&self.secrets);
-        Ok(PlanFile { path, finished, prior, stored, shown })
+        Ok(PlanFile { path, finished, succeeded, prior, stored, shown })
     }
 
     fn show(&self, plan: &Path) -> Result<Json, Failure> {
@@ -88,7 +84,7 @@ impl Session<'_> {
             Some(json) => plan_json::read(json, &file.stored, &self.secrets).map_err(failure)?,
             None => plan_json::Shown::default(),
         };
-        if file.finished.code != Some(FOUND_CHANGES) {
+        if shown.changes.is_empty() {
             shown.outputs = file.prior.outputs.clone();
             let objects = file.prior.managed().map(|it| (it.address.clone(), it.value.clone()));
             shown.steady = objects.collect();

@@ -77,7 +77,9 @@ impl Previewer<'_> {
     /// Whether the stack last applied, in full, just what its upstreams will output.
     fn is_current(&self, state: &State) -> bool {
         let (job, reads) = (self.session.job, state.reads());
-        let is_declared = |id: &heddle_model::StackId| job.settings.inputs.values().any(|input| input.from == *id);
+        let is_declared = |id: &heddle_model::StackId| {
+            job.settings.inputs.values().any(|input| input.from == *id)
+        };
         let is_up_to_date = |upstream: &heddle_engines::Upstream| {
             let is_of_upstream = |read: &&RecordedRead| {
                 upstream.state.is_some() && self.session.address(&read.asked) == upstream.state
@@ -126,7 +128,7 @@ impl Previewer<'_> {
         }
         let mut file = self.linked_plan(&modules, &mut routes)?;
         let mut plan = self.session.interpret(&file, &modules)?;
-        if self.session.local_state().is_none() && holds_the_checkout(&plan) {
+        if holds_the_checkout(&plan) {
             // The state names the real checkout, which to the copy looks like a change.
             let state = self.session.scratch.relocated(&self.session.pull(false)?);
             let code = plan.code;
@@ -164,7 +166,7 @@ impl Previewer<'_> {
             self.states_read = self.session.addresses(&reads);
             self.session.learn_secrets(&reads);
             self.session.learn_secrets(&file.stored.reads());
-            if file.succeeded() {
+            if file.succeeded {
                 return Ok(file);
             }
             let errors = self.session.errors("plan", &file.finished);

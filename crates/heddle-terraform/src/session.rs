@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use heddle_engines::config::Launch;
 use heddle_engines::{Failure, Finished, Job, Outputs, Progress};
 use heddle_model::{Secrets, Value};
-use heddle_roots::{Root, local_state_file, sensitive_values, state_address};
+use heddle_roots::{Root, local_state_file, sensitive_values, state_address, with_environment};
 use heddle_source::{Diagnostic, Location};
 use serde_json::{Value as Json, json};
 
@@ -269,7 +269,7 @@ impl<'a> Session<'a> {
         let Asked { backend, config, workspace } = self.really_asked(asked);
         state_address(
             &backend,
-            &config,
+            &with_environment(&backend, &config, &self.cli.env),
             &workspace,
             &self.job.stack.path,
             &self.engine.context.checkout,
@@ -331,8 +331,14 @@ impl<'a> Session<'a> {
         errors
     }
 
+    /// A wrapper may lose the engine's exit status, but not what it printed.
+    pub fn has_errors(&self, finished: &Finished) -> bool {
+        self.diagnostics(&finished.stderr).iter().any(Diagnostic::is_error)
+    }
+
     pub fn succeeded(&self, command: &str, finished: Finished) -> Result<Finished, Failure> {
-        if finished.succeeded() { Ok(finished) } else { Err(self.errors(command, &finished)) }
+        let is_fine = finished.succeeded() && !self.has_errors(&finished);
+        if is_fine { Ok(finished) } else { Err(self.errors(command, &finished)) }
     }
 }
 

@@ -8,7 +8,7 @@ use heddle_model::{PlanOptions, StackId, Value};
 use super::Planning;
 use crate::inventory::Node;
 use crate::order::Order;
-use crate::runner::problems;
+use crate::runner::problems_despite;
 use crate::schedule::Results;
 use crate::{Event, code};
 
@@ -112,7 +112,7 @@ impl Planning<'_> {
             let note = "The change reaches it, but heddle.toml says not to plan it.";
             return Some(Outcome::Skipped(note.to_owned()));
         }
-        if let Err(errors) = problems(node) {
+        if let Err(errors) = problems_despite(node, &self.options_for(&node.stack.id)) {
             return Some(Outcome::Failed(errors));
         }
         if self.destroy || node.removed {

@@ -53,7 +53,7 @@ pub struct Arguments {
     pub apply: Vec<String>,
 }
 
-pub fn name(option: &str) -> &str {
+pub fn option_name(option: &str) -> &str {
     option.trim_start_matches('-').split('=').next().unwrap_or_default()
 }
 
@@ -102,7 +102,7 @@ impl Arguments {
 }
 
 fn among(option: &str, names: &[&str]) -> bool {
-    names.contains(&name(option))
+    names.contains(&option_name(option))
 }
 
 fn joined(words: &[String]) -> Result<Vec<String>, Diagnostic> {
@@ -111,7 +111,7 @@ fn joined(words: &[String]) -> Result<Vec<String>, Diagnostic> {
         if among(word, &REFUSED) {
             return Err(Diagnostic::error(format!(
                 "heddle cannot pass `-{}` to the engine",
-                name(word)
+                option_name(word)
             ))
             .detail("The plan would no longer show all that happens to the stack and its readers.")
             .help("To destroy, use `heddle down`. For the rest, run the engine by hand."));

@@ -10,7 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use arguments::Arguments;
+pub use arguments::{Arguments, option_name};
 use heddle_engines::config::Launch;
 use heddle_engines::{Failure, Finished};
 use heddle_model::PlanOptions;
@@ -137,7 +137,7 @@ impl<'a> Cli<'a> {
         let attempt = |cache: Option<&Path>, is_locked: bool| {
             let mut command = self.command(&["init", "-no-color", "-input=false"]);
             let is_wanted =
-                |option: &&String| own_backend || arguments::name(option) != "backend-config";
+                |option: &&String| own_backend || option_name(option) != "backend-config";
             command.args(self.arguments.init.iter().filter(is_wanted));
             command.args(self.arguments.variables()).args(extra);
             if let Some(cache) = cache {

@@ -247,9 +247,9 @@ impl Visit for Operands<'_> {
         self.reach = self.scope.of(expression).blurred().with(self.reach.clone());
     }
 
-    /// The loop's own variables are covered by its collection, which is an operand too.
+    /// The library's own walk leaves the collection out.
     fn visit_for_directive(&mut self, directive: &ForDirective) {
-        self.scope = self.scope.with(directive.for_expr.value_var.as_str(), Reach::default());
+        self.visit_expr(&directive.for_expr.collection_expr);
         visit::visit_for_directive(self, directive);
     }
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use heddle_hcl::hcl_edit::expr::{FuncCall, Traversal, TraversalOperator};
 use heddle_hcl::hcl_edit::structure::{Attribute, Block, Body};
+use heddle_hcl::hcl_edit::template::ForDirective;
 use heddle_hcl::hcl_edit::visit::{self, Visit};
 use heddle_hcl::hcl_edit::{Span, parser};
 use heddle_source::Diagnostic;
@@ -80,6 +81,12 @@ impl Visit for Finder<'_> {
         if !attribute.has_key("depends_on") {
             visit::visit_attr(self, attribute);
         }
+    }
+
+    /// The library's own walk leaves the collection out.
+    fn visit_for_directive(&mut self, directive: &ForDirective) {
+        self.visit_expr(&directive.for_expr.collection_expr);
+        visit::visit_for_directive(self, directive);
     }
 
     fn visit_traversal(&mut self, traversal: &Traversal) {

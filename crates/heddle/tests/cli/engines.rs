@@ -159,3 +159,31 @@ fn check_reports_every_problem_in_one_run_without_a_backend() {
             .says("No errors in 1 stack");
     }
 }
+
+#[test]
+fn a_var_file_on_the_command_line_settles_which_variables_are_meant() {
+    let repo = repository(&["tofu"]);
+    repo.write("app/main.tf", "variable \"size\" {}\noutput \"size\" { value = var.size }\n")
+        .write("app/small.tfvars", "size = 1\n")
+        .write("app/large.tfvars", "size = 9\n");
+    repo.heddle("plan app").exits(1).says("var_files = ");
+    let set = repo.plan("app -- -var-file=large.tfvars");
+    assert_eq!(attribute(&set, "app", "output.size", "value")["after"], 9);
+    repo.apply().ok().says("applied: 1 change");
+}
+
+#[test]
+fn a_wrapper_that_always_exits_with_zero_hides_no_change_and_no_failure() {
+    for binary in BOTH {
+        let repo = repository(&[binary]);
+        let failing = "resource \"terraform_data\" \"x\" {\n provisioner \"local-exec\" { command = \"false\" }\n}\n";
+        repo.write_script("../bin/calm", "\"$@\"; exit 0")
+            .write("heddle.toml", "[stack.\"*\"]\nwrapper = [\"calm\"]\n")
+            .write("changed/main.tf", failing)
+            .write("errored/main.tf", "output \"x\" { value = tonumber(\"a\") }\n")
+            .write("idle/main.tf", "resource \"terraform_data\" \"x\" { count = 0 }\n");
+        let set = repo.heddle("plan --all --format json").exits(1).json();
+        assert_eq!(statuses(&set), "changed changed, errored failed, idle unchanged");
+        repo.heddle("up changed --yes").exits(1).says("local-exec provisioner error");
+    }
+}

@@ -5,6 +5,7 @@ use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
 use heddle_testkit::{Ran, Sandbox};
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::support::*;
 
@@ -29,8 +30,8 @@ fn wait_for(repo: &Sandbox, file: &str) {
 }
 
 /// A terminal signals the whole foreground group.
-fn press_ctrl_c(repo: &Sandbox, heddle: &Child) {
-    repo.run("sh", &["-c", &format!("kill -s INT -- -{}", heddle.id())]).ok();
+fn press_ctrl_c(heddle: &Child) {
+    kill_process_group(Pid::from_child(heddle), Signal::INT).unwrap();
 }
 
 #[test]
@@ -40,7 +41,7 @@ fn an_interrupt_in_wave_two_says_what_was_applied_and_apply_resumes() {
         repo.write("../home/b.sh", "touch $HOME/busy; exec sleep 20").plan("");
         let heddle = start(&repo, &["apply", PLAN]);
         wait_for(&repo, "../home/busy");
-        press_ctrl_c(&repo, &heddle);
+        press_ctrl_c(&heddle);
         Ran::from(heddle.wait_with_output().unwrap()).exits(1).says("interrupted");
         assert_eq!(created(&repo), "a b");
         assert_eq!(contents(&repo.path("../tmp")).len(), 0, "scratch files are left");
@@ -57,7 +58,7 @@ fn an_interrupt_in_wave_two_says_what_was_applied_and_apply_resumes() {
 #[test]
 fn each_engine_gets_one_signal_whatever_its_wrapper_does_and_nothing_new_starts() {
     let repo = repository(&[]);
-    let engine = r#"#!/usr/bin/perl
+    let engine = r#"
 my ($name) = $ENV{PWD} =~ m{([^/]+)$};
 my $signals = 0;
 $SIG{INT} = sub { $signals++ };
@@ -67,7 +68,8 @@ open(my $count, '>', "$ENV{HOME}/$name.signals");
 print $count $signals;
 exit 1;
 "#;
-    repo.write_script("../bin/engine", "").write("../bin/engine", engine);
+    // So `engine plan …` is one process with just those arguments, as a real engine is.
+    std::os::unix::fs::symlink("/usr/bin/perl", repo.path("../bin/engine")).unwrap();
     repo.write_script("../bin/deaf", "\"$@\"; exit $?")
         .write_script("../bin/relay", "\"$@\" & child=$!; trap 'sleep 0.1; kill -INT $child' INT; wait; wait")
         .write(
@@ -77,11 +79,12 @@ exit 1;
     let running = ["bare", "deaf", "relay"];
     for root in running.iter().chain(&["waiting"]) {
         repo.write(&format!("{root}/main.tf"), "resource \"terraform_data\" \"x\" {}\n");
+        repo.write(&format!("{root}/plan"), engine);
     }
     let heddle = start(&repo, &["plan", "--all", "--jobs", "3", "--format", "json"]);
     running.iter().for_each(|root| wait_for(&repo, &format!("../home/{root}.started")));
     for _ in 0..2 {
-        press_ctrl_c(&repo, &heddle);
+        press_ctrl_c(&heddle);
         std::thread::sleep(Duration::from_millis(500));
     }
     repo.write("../home/release", "");

@@ -219,3 +219,32 @@ fn a_cycle_is_named_and_other_stacks_still_plan() {
     assert_eq!(statuses(&set), "a failed, b failed, c failed, other changed");
     repo.heddle("list").exits(1).says("a -> c -> b -> a");
 }
+
+#[test]
+fn references_are_linked_in_every_form_of_template() {
+    let repo = repository(&["tofu"]);
+    let reader = r#"resource "terraform_data" "x" {
+  input = {
+    looped  = "%{for id in data.terraform_remote_state.a.outputs.ids}${id},%{endfor}"
+    chosen  = "%{if data.terraform_remote_state.a.outputs.ids[0] == ""}none%{endif}"
+    heredoc = <<-TEXT
+      é
+        ${data.terraform_remote_state.a.outputs.ids[0]}
+      %{for id in data.terraform_remote_state.a.outputs.ids~}
+      ${id}
+      %{endfor~}
+    TEXT
+  }
+}
+"#;
+    repo.write(
+        "a/main.tf",
+        "resource \"terraform_data\" \"x\" {}\noutput \"ids\" { value = [terraform_data.x.id] }\n",
+    )
+    .write("b/main.tf", read("a") + reader);
+    let set = repo.plan("--all");
+    for path in ["input.looped", "input.chosen", "input.heredoc"] {
+        assert_eq!(attribute(&set, "b", "terraform_data.x", path)["unknown"], true);
+    }
+    repo.apply().ok();
+}
