@@ -2,8 +2,8 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use heddle_source::Location;
-use heddle_yaml::{Dialect, Entry, Node, ParseOptions, Scalar, Style, Typed};
+use heddle_source::{Diagnostic, Location};
+use heddle_yaml::{Dialect, Entry, Node, ParseOptions, Repeats, Scalar, Style, Typed};
 
 use crate::edit::with_children;
 use crate::shape::Settings;
@@ -41,13 +41,16 @@ impl Text {
         &self.start
     }
 
-    fn documents(&self, last_key_wins: bool) -> Result<Vec<Node>> {
-        let (file, line_offset) = (&self.start.file, self.start.line.saturating_sub(1));
-        let options = ParseOptions { line_offset, allow_duplicate_keys: true };
-        let parsed = match last_key_wins {
-            true => heddle_yaml::parse_with(&self.content, file, options),
-            false => heddle_yaml::parse_keeping_duplicates(&self.content, file, line_offset),
-        };
+    fn line_offset(&self) -> u32 {
+        self.start.line.saturating_sub(1)
+    }
+
+    fn documents(&self, repeats: Repeats) -> Result<Vec<Node>> {
+        let file = &self.start.file;
+        self.placed(heddle_yaml::parse_as_go(&self.content, file, self.line_offset(), repeats))
+    }
+
+    fn placed(&self, parsed: Result<Vec<Node>, Diagnostic>) -> Result<Vec<Node>> {
         match parsed {
             parsed if self.has_own_lines => Ok(parsed?),
             Ok(nodes) => Ok(nodes.into_iter().map(|node| node.relocated(&self.start)).collect()),
@@ -57,14 +60,33 @@ impl Text {
 
     /// The first document of a settings file; an empty mapping if there is none.
     pub fn settings(&self) -> Result<Node> {
-        let first = self.documents(true)?.into_iter().next();
-        Ok(first.unwrap_or_else(|| Node::mapping(Vec::new(), self.start.clone())))
+        Ok(self.first(self.documents(Repeats::LastWins)?))
+    }
+
+    /// Like [`Text::settings`], where kustomize takes text that starts with a bracket as JSON.
+    pub fn json_or_settings(&self) -> Result<Node> {
+        if !self.content.starts_with(['[', '{']) {
+            return self.settings();
+        }
+        let options = ParseOptions { line_offset: self.line_offset(), allow_duplicate_keys: true };
+        let parsed = heddle_yaml::parse_with(&self.content, &self.start.file, options);
+        Ok(self.first(self.placed(parsed)?))
+    }
+
+    fn first(&self, documents: Vec<Node>) -> Node {
+        let empty = || Node::mapping(Vec::new(), self.start.clone());
+        documents.into_iter().next().unwrap_or_else(empty)
     }
 
     /// Repeated keys stay: they are an error only if they last until the object becomes JSON.
     pub fn objects(&self) -> Result<Vec<Node>> {
-        let mut documents = self.documents(false)?;
-        if self.separators()? == 0
+        let mut documents = self.documents(Repeats::Kept)?;
+        let separators = self.separators()?;
+        if let Some(extra) = documents.get(separators + 1) {
+            let help = "Put a line with only `---` before it, and end lines with LF or CRLF.";
+            return Err(problem(&extra.location, "kustomize would drop this document", help));
+        }
+        if separators == 0
             && let Some(list) = documents.first()
             && matches!(list.str("kind"), "List" | "ResourceList")
             && let Some(items) = list.get("items")
@@ -125,7 +147,7 @@ pub fn check_object(node: &Node) -> Result<()> {
 }
 
 /// Checks that JSON can hold `node`, and applies what kustomize's own printing does to it: in
-/// brackets, a missing value and a time of day come out quoted.
+/// brackets, a missing value and a time of day come out quoted, and see [`refolded`].
 pub fn settled(node: &Node) -> Result<Node> {
     Ok(settle(node, false, true)?.unwrap_or_else(|| node.clone()))
 }
@@ -144,6 +166,16 @@ fn settle(node: &Node, in_flow: bool, is_top: bool) -> Result<Option<Node>> {
             settle(child, in_flow || node.flow, false)
         });
     };
+    let is_folded = scalar.style == Style::Folded;
+    let starts_with_tab = scalar.style == Style::Literal && scalar.text.starts_with('\t');
+    if (is_folded || starts_with_tab) && !in_flow && prints_as_block(&scalar.text) {
+        if scalar.text.starts_with('\t') {
+            let summary = "kustomize cannot print text of several lines that starts with a tab";
+            return Err(problem(&node.location, summary, "Remove the first tab."));
+        }
+        let text = Some(refolded(&scalar.text)).filter(|text| *text != *scalar.text);
+        return Ok(text.map(|text| Node::string(text, node.location.clone())));
+    }
     if !scalar.is_plain() {
         return Ok(None);
     }
@@ -158,6 +190,30 @@ fn settle(node: &Node, in_flow: bool, is_top: bool) -> Result<Option<Node>> {
     }
     let is_quoted = in_flow && (scalar.text.is_empty() || scalar.text.contains(':'));
     Ok(is_quoted.then(|| Node::string(scalar.text.clone(), node.location.clone())))
+}
+
+fn prints_as_block(text: &str) -> bool {
+    let is_special = |it: char| it.is_control() && !"\n\t".contains(it) || it > '\u{fffd}';
+    !text.ends_with(' ') && !text.contains(" \n") && !text.contains(is_special)
+}
+
+/// A `>` block after kustomize has printed it and read it again. The printer
+/// looks at the start of the text, not at the next line, to decide whether a line break needs
+/// doubling. So a more indented line gains a blank line before it.
+fn refolded(text: &str) -> String {
+    let is_flush = |text: &str| !text.is_empty() && !text.starts_with([' ', '\t']);
+    let mut rest = text.trim_start_matches('\n');
+    let doubles = is_flush(rest);
+    let mut result = text[..text.len() - rest.len()].to_owned();
+    while let Some((line, after)) = rest.split_once('\n') {
+        rest = after.trim_start_matches('\n');
+        let mut breaks = 1 + after.len() - rest.len();
+        if is_flush(line) && (breaks > 1 || !rest.is_empty()) {
+            breaks = breaks + usize::from(doubles) - usize::from(is_flush(rest));
+        }
+        result.extend([line, &if breaks == 0 { " ".into() } else { "\n".repeat(breaks) }]);
+    }
+    result + rest
 }
 
 fn repeated_entry(entries: &[Entry]) -> Option<&Entry> {

@@ -52,7 +52,7 @@ impl Editor {
 
     /// Like [`Editor::assign`], for a value that keeps part of the old one.
     pub fn amend(&mut self, target: &mut Node, text: &str, style: Style, by: &Location) {
-        self.trail.add_cause(by, &target.location);
+        self.trail.inherit(by, &target.location);
         self.assign(target, text, style, by);
     }
 

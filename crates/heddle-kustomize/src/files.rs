@@ -140,7 +140,13 @@ impl Run<'_> {
             return self.locate(from, text, at);
         };
         let root = self.builder.fetcher.checkout(&base, at)?;
-        self.locate(&root, &format!("./{}", base.path), at)
+        match self.locate(&root, &format!("./{}", base.path), at)? {
+            Found::File(file) => {
+                let help = "In a git repository, name a directory that has a kustomization.";
+                Err(problem(at, format!("{} is a file", file.name()), help))
+            }
+            directory => Ok(directory),
+        }
     }
 
     pub fn read(&self, file: &Place, at: &Location) -> Result<Vec<u8>> {

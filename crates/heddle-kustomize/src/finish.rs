@@ -25,6 +25,7 @@ impl Run<'_> {
     pub fn finish(&self, top: &Node, layer: &mut Layer) -> Result<Vec<Object>> {
         let options = &self.builder.options;
         hash::add_suffixes(&mut layer.resources, &self.schema)?;
+        try_all(&layer.resources, Resource::check_history)?;
         references::update(layer, &self.schema)?;
         vars::substitute(layer)?;
         let mut resources = std::mem::take(&mut layer.resources);

@@ -122,7 +122,7 @@ impl<'a> Run<'a> {
             (Some(path), None) => {
                 let text = self.text(&frame.place, path)?;
                 if !self.schema.is_custom() {
-                    self.schema = Schema::from_openapi(&text.settings()?, keeps_built_in);
+                    self.schema = Schema::from_openapi(&text.json_or_settings()?, keeps_built_in);
                 }
                 Ok(())
             }
@@ -176,7 +176,7 @@ impl<'a> Run<'a> {
         }
         Config::join(&mut layer.config, &own, &frame.file.location)?;
         for entry in frame.file.list("crds") {
-            let added = crds::config(&self.text(&frame.place, entry)?.settings()?)?;
+            let added = crds::config(&self.text(&frame.place, entry)?.json_or_settings()?)?;
             Arc::make_mut(&mut layer.config).add(&added, &entry.location)?;
         }
         Ok(())

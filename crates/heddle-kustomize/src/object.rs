@@ -47,6 +47,11 @@ impl Trail {
         }
     }
 
+    /// Notes that the value at `value` keeps part of the one that stood at `earlier`.
+    pub fn inherit(&mut self, value: &Location, earlier: &Location) {
+        self.causes(earlier).iter().for_each(|cause| self.add_cause(value, cause));
+    }
+
     pub fn add_secret(&mut self, value: &Node) {
         self.secrets.insert(value.location.clone());
         let values = value.entries().map(|(_, value)| value);
@@ -54,18 +59,9 @@ impl Trail {
     }
 
     pub fn causes(&self, value: &Location) -> Vec<Location> {
-        let mut found = vec![value.clone()];
-        let mut next = 0;
-        while let Some(from) = found.get(next).cloned() {
-            let edges = self.causes.range((from.clone(), Location::new("", 0))..);
-            for (_, cause) in edges.take_while(|(value, _)| *value == from) {
-                if !found.contains(cause) {
-                    found.push(cause.clone());
-                }
-            }
-            next += 1;
-        }
-        found
+        let edges = self.causes.range((value.clone(), Location::new("", 0))..);
+        let causes = edges.take_while(|(from, _)| from == value).map(|(_, cause)| cause);
+        [value].into_iter().chain(causes).cloned().collect()
     }
 
     /// Whether `value`, or any part of it, was copied out of a Secret.

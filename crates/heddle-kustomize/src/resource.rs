@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use crate::edit::Editor;
 use crate::schema::Schema;
 use crate::shape::Settings;
-use crate::{Result, try_all};
+use crate::{Result, problem, try_all};
 
 /// Stands for the namespace of an object that can have none. Selectors can match this text.
 const NO_NAMESPACE: &str = "_non_namespaceable_";
@@ -134,6 +134,15 @@ impl Resource {
 
     pub fn original_id(&self, schema: &Schema) -> Id<'_> {
         self.earlier_ids().next().unwrap_or_else(|| self.id(schema))
+    }
+
+    /// kustomize keeps earlier ids with commas between them, and crashes if one holds a comma.
+    pub fn check_history(&self) -> Result<()> {
+        if !self.earlier_ids().any(|id| id.name.contains(',') || id.namespace.contains(',')) {
+            return Ok(());
+        }
+        let summary = format!("kustomize cannot rename or patch {self}");
+        Err(problem(&self.node.location, summary, "Remove the comma from its name or namespace."))
     }
 
     pub fn was_named(&self, name: &str) -> bool {

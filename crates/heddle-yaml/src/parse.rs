@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use granit_parser::{Event, Parser, ScalarStyle, StrInput, StructureStyle, Tag};
 use heddle_source::{Diagnostic, Location};
 
+use crate::go_syntax::{Check, Objection};
 use crate::{Entry, Node, Scalar, Style};
 
 /// How deep collections may nest, aliases included.
@@ -22,39 +23,52 @@ pub struct ParseOptions {
     pub allow_duplicate_keys: bool,
 }
 
+/// What becomes of two equal keys in one mapping.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repeats {
+    Refused,
+    LastWins,
+    Kept,
+}
+
 /// Every document of `text` that is not empty or null, with aliases and `<<` expanded.
 pub fn parse(text: &str, file: &str) -> Result<Vec<Node>, Diagnostic> {
     parse_with(text, file, ParseOptions::default())
 }
 
 pub fn parse_with(text: &str, file: &str, options: ParseOptions) -> Result<Vec<Node>, Diagnostic> {
-    read(text, file, options, false)
+    let repeats = if options.allow_duplicate_keys { Repeats::LastWins } else { Repeats::Refused };
+    read(text, file, options.line_offset, repeats, None)
 }
 
-/// Like [`parse`], but both of two equal keys stay in their mapping.
-pub fn parse_keeping_duplicates(
+/// Like [`parse`], but refuses the valid YAML that Go's reader refuses or reads differently.
+pub fn parse_as_go(
     text: &str,
     file: &str,
     line_offset: u32,
+    repeats: Repeats,
 ) -> Result<Vec<Node>, Diagnostic> {
-    read(text, file, ParseOptions { line_offset, ..ParseOptions::default() }, true)
+    read(text, file, line_offset, repeats, Some(Check::new(text)))
 }
 
-fn read(
-    text: &str,
+fn read<'a>(
+    text: &'a str,
     file: &str,
-    options: ParseOptions,
-    keeps_duplicates: bool,
+    line_offset: u32,
+    repeats: Repeats,
+    go_check: Option<Check<'a>>,
 ) -> Result<Vec<Node>, Diagnostic> {
     let syntax = granit_parser::options! {
         emit_comments: false,
+        emit_anchor_events: true,
         block_scalar_eof_without_line_feed: true,
     };
     let mut reader = Reader {
         events: Parser::new_from_str_with_options(text, syntax),
         file: file.into(),
-        options,
-        keeps_duplicates,
+        line_offset,
+        repeats,
+        go_check,
         anchors: HashMap::new(),
         bytes: 0,
         alias_bytes: 0,
@@ -81,8 +95,9 @@ struct Anchored {
 struct Reader<'a> {
     events: Parser<'a, StrInput<'a>>,
     file: Arc<str>,
-    options: ParseOptions,
-    keeps_duplicates: bool,
+    line_offset: u32,
+    repeats: Repeats,
+    go_check: Option<Check<'a>>,
     anchors: HashMap<usize, Anchored>,
     /// The expanded size of all that was read.
     bytes: usize,
@@ -93,12 +108,24 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn at(&self, line: usize) -> Location {
-        Location { file: self.file.clone(), line: line as u32 + self.options.line_offset }
+        Location { file: self.file.clone(), line: line as u32 + self.line_offset }
     }
 
     fn next(&mut self) -> Result<(Event<'a>, usize), Diagnostic> {
         match self.events.next_event() {
-            Some(Ok((event, span))) => Ok((event, span.start.line())),
+            Some(Ok((event, span))) => {
+                if let Some(check) = &mut self.go_check
+                    && let Err(Objection { offset, subject, help }) = check.see(&event, &span)
+                {
+                    let line = check.line_of(offset);
+                    let summary = format!("kustomize cannot read {subject}");
+                    return Err(Diagnostic::error(summary).at(self.at(line)).help(help));
+                }
+                match event {
+                    Event::Anchor { .. } => self.next(),
+                    event => Ok((event, span.start.line())),
+                }
+            }
             Some(Err(error)) => {
                 // One message ends by quoting a character of the input, which may be a secret's.
                 let info = error.info();
@@ -211,7 +238,7 @@ impl<'a> Reader<'a> {
                 continue;
             }
             if !is_alias {
-                value.location.line = key_line as u32 + self.options.line_offset;
+                value.location.line = key_line as u32 + self.line_offset;
             }
             entries.push(Entry { key, value });
         }
@@ -227,7 +254,9 @@ impl<'a> Reader<'a> {
         let is_new = |(index, entry): (usize, &Entry)| {
             entries[..index].iter().all(|earlier| earlier.key.text != entry.key.text)
         };
-        if self.keeps_duplicates || entries.len() <= 32 && entries.iter().enumerate().all(is_new) {
+        if self.repeats == Repeats::Kept
+            || entries.len() <= 32 && entries.iter().enumerate().all(is_new)
+        {
             return Ok(entries);
         }
         let mut positions = HashMap::with_capacity(entries.len());
@@ -238,7 +267,7 @@ impl<'a> Reader<'a> {
                     slot.insert(unique.len());
                     unique.push(entry);
                 }
-                Slot::Occupied(slot) if self.options.allow_duplicate_keys => {
+                Slot::Occupied(slot) if self.repeats == Repeats::LastWins => {
                     unique[*slot.get()] = entry;
                 }
                 Slot::Occupied(slot) => {

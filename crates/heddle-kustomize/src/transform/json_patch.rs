@@ -18,7 +18,7 @@ pub fn read(text: &Text) -> Result<Vec<Node>> {
             "Quote every key and string, or write a YAML list.",
         ));
     }
-    let operations = text.settings()?.normalized(Dialect::Yaml11);
+    let operations = text.json_or_settings()?.normalized(Dialect::Yaml11);
     match operations.as_sequence() {
         Some(items) if items.iter().all(|item| item.as_mapping().is_some()) => Ok(items.to_vec()),
         _ => Err(problem(

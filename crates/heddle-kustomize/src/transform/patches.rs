@@ -42,7 +42,7 @@ impl Run<'_> {
         let target = settings.get("target");
         let mut patches = match text.objects() {
             Ok(patches) => patches,
-            Err(_) if text.settings().is_ok_and(|it| it.as_sequence().is_some()) => {
+            Err(_) if text.json_or_settings().is_ok_and(|it| it.as_sequence().is_some()) => {
                 let operations = json_patch::read(&text)?;
                 for index in self.json_targets(settings, layer)? {
                     layer.resources[index].remember_id(&self.schema);

@@ -220,7 +220,7 @@ fn set(
             Ok(index) => parts[index] = &text,
         }
         text = parts.join(delimiter);
-        editor.trail.add_cause(at, &field.location);
+        editor.trail.inherit(at, &field.location);
     }
     let Some(old) = field.as_scalar() else {
         *field = value.node.clone();

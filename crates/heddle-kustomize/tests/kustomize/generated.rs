@@ -55,3 +55,39 @@ fn generated_overlays_match_kustomize() {
     println!("{rendered} of {} rendered; both refused the rest", seeds.len());
     assert!(rendered * 2 > seeds.len(), "too few of the projects are valid");
 }
+
+/// A string in one of YAML's styles, as an item of a list.
+fn written_string(random: &mut fastrand::Rng) -> String {
+    const LINES: [&str; 12] = [
+        "",
+        "",
+        "word",
+        "word",
+        "a: b # c",
+        "  indented",
+        "\ttab",
+        "space ",
+        "é",
+        "😀",
+        "some words that go on  and on until they have passed the margin of eighty columns, and more",
+        "1",
+    ];
+    let header = random.choice(["|2", "|2-", "|2+", ">2", ">2-", ">2+", ">2", "'"]).unwrap();
+    let lines: String =
+        (0..random.usize(1..5)).map(|_| format!("  {}\n", random.choice(LINES).unwrap())).collect();
+    // kustomize fails on a block that starts with a tab.
+    let lines = if lines.starts_with("  \t") { lines.replacen('\t', "", 1) } else { lines };
+    format!("- {header}\n{lines}{}", if header == "'" { "  '\n" } else { "" })
+}
+
+#[test]
+fn strings_in_every_style_match_kustomize() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let strings: String = (0..2000).map(|_| written_string(&mut random)).collect();
+    let text = format!(
+        ">>> kustomization.yaml\nresources: [a.yaml]\n\
+         >>> a.yaml\nstrings:\n{strings}kind: A\nmetadata: {{name: a}}\n"
+    );
+    let compared = compare_files(&Sandbox::new(&["kustomize"]), "a", &text, ".");
+    assert!(compared.unwrap_or_else(|difference| panic!("{difference}")));
+}

@@ -133,13 +133,25 @@ fn what_is_not_implemented_is_named() {
     refused(
         &(with_map(
             "replacements: [{sourceValue: x, targets: [{select: {}, fieldPaths: [data.a.b]}]}]",
-        ) + "data: {a: 'b: 1 # note'}"),
+        ) + "data: {a: 'b: c # note'}"),
         &["YAML text with comments", "is not supported", "at a.yaml:4"],
     );
     refused(
         &with_map("commonAnnotations: {internal.config.kubernetes.io/prefixes: a}"),
         &["internal.config.kubernetes.io/prefixes is not supported", "kustomization.yaml:1"],
     );
+}
+
+#[test]
+fn yaml_that_kustomize_would_misread() {
+    for (text, expected) in [
+        (format!("{MAP}---\n{MAP}").replace('\n', "\r"), "would drop this document"),
+        (format!("{MAP}...\n{MAP}"), "would drop this document"),
+        (format!("{MAP}data: {{a:}}"), "right before"),
+        (format!("{MAP}data: {{a: 'b\u{2028}c'}}"), "line separator"),
+    ] {
+        refused(&format!("resources: [a.yaml]\n>>> a.yaml\n{text}"), &[expected, "at a.yaml:"]);
+    }
 }
 
 #[test]
