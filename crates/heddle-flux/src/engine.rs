@@ -122,11 +122,15 @@ impl Engine for Flux {
         let survey = Survey {
             side,
             sources: Sources::new(side, &self.context),
-            renderer: Renderer::new(&self.context),
+            renderer: Renderer::new(&self.context, side.tree.differences()),
             head: head.map_or(&[], |head| &head.clusters),
         };
         let (clusters, mut diagnostics) = clusters(&survey, &mentions);
         diagnostics.extend(survey.sources.unused_settings(&clusters));
+        if !diagnostics.is_empty() {
+            let masker = self.context.secrets.masker();
+            diagnostics = diagnostics.iter().map(|problem| masker.diagnostic(problem)).collect();
+        }
         let fleet = Arc::new(Fleet { side: side.clone(), clusters, mentions });
         if head.is_some() { &self.base } else { &self.head }.get_or_init(|| fleet.clone());
         Discovery { stacks: stacks(&fleet, head), diagnostics }

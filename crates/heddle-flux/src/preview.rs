@@ -151,7 +151,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn touches(&self, unit: &Unit) -> bool {
-        self.changed().iter().any(|file| unit.render.files.contains(file))
+        self.changed().iter().any(|file| unit.render.trace.files.contains(file))
     }
 
     /// A Kustomization that gave this one something at the base, and now gives nothing.
@@ -234,8 +234,13 @@ impl<'a> Comparison<'a> {
     }
 
     fn removed(&self, difference: &mut Difference, object: &Object, staying: Option<&str>) {
-        if let Some(patch) = self.head.unit.and_then(|unit| unit.render.deleted.get(&object.id)) {
+        if let Some(patch) =
+            self.head.unit.and_then(|unit| unit.render.trace.deleted.get(&object.id))
+        {
             difference.change.causes = vec![patch.clone()];
+        }
+        if self.head.unit.is_none() {
+            difference.change.causes.push(self.unit.definition().node.location.clone());
         }
         let heir =
             self.head.elsewhere(&object.id, self.unit).map(|(unit, _)| shown_id(unit.definition()));

@@ -1,5 +1,6 @@
 //! The lines of one changed object.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use heddle_model::{Action, Attribute, Change};
@@ -41,17 +42,27 @@ pub fn object(change: &Change) -> Vec<Line> {
     for note in &change.notes {
         body.extend(paragraph(remark("note: "), Tone::Plain, note));
     }
-    let rows = attributes::lines(change.action, &change.attributes).into_iter();
+    let shown = with_telling_causes(change);
+    let rows = attributes::lines(change.action, &shown).into_iter();
     body.extend(rows.map(|row| if change.action == Action::Forget { row.neutral() } else { row }));
 
     // The causes of an object often just repeat those of its attributes.
-    let told: HashSet<_> =
-        change.attributes.iter().flat_map(|attribute| &attribute.causes).collect();
+    let told: HashSet<_> = shown.iter().flat_map(|attribute| &attribute.causes).collect();
     let causes: Vec<_> = change.causes.iter().filter(|c| !told.contains(c)).cloned().collect();
     [heading(change).then(attributes::causes(&causes))]
         .into_iter()
         .chain(indented(body, 2))
         .collect()
+}
+
+/// That a field of a new object stands in the object's own file goes without saying.
+fn with_telling_causes(change: &Change) -> Cow<'_, [Attribute]> {
+    let Some(own) = change.causes.first().filter(|_| change.action == Action::Create) else {
+        return Cow::Borrowed(&change.attributes);
+    };
+    let mut attributes = change.attributes.clone();
+    attributes.iter_mut().for_each(|it| it.causes.retain(|cause| cause.file != own.file));
+    Cow::Owned(attributes)
 }
 
 /// Whether the change is an output with nothing to tell but its value.

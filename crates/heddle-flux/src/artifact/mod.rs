@@ -148,6 +148,21 @@ impl Artifact {
         self.file(shallowest)?.sources().pop()?.ancestors().nth(depth)
     }
 
+    /// The sorted paths at which two artifacts may differ, given the repository's `changed` files.
+    pub fn paths_unlike(&self, other: &Self, changed: &[RepoPath]) -> Vec<RepoPath> {
+        let is_alike = |path: &RepoPath| match (self.file(path), other.file(path)) {
+            (Some(File::Stored(here, mine)), Some(File::Stored(there, theirs))) => {
+                (&here.revision, &there.revision, mine) == (&None, &None, theirs)
+                    && changed.binary_search(mine).is_err()
+            }
+            _ => false,
+        };
+        let mut paths: Vec<_> =
+            self.paths.iter().chain(&other.paths).filter(|path| !is_alike(path)).cloned().collect();
+        paths.sort();
+        paths
+    }
+
     /// The gap that `path` lies in.
     pub fn gap_at(&self, path: &RepoPath) -> Option<&Gap> {
         self.gaps.iter().find(|gap| path.starts_with(&gap.path))

@@ -2,10 +2,11 @@
 
 mod controller;
 mod finish;
+mod recipe;
 mod top_file;
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -13,14 +14,15 @@ pub use controller::{Controller, instance_settings};
 pub use finish::{add_common_metadata, normalise};
 use heddle_engines::Context;
 use heddle_kustomize::{Builder, Failure, Options, Remotes};
-use heddle_source::{Diagnostic, EntryKind, Location, RepoPath, Tree, did_you_mean};
+use heddle_source::{Diagnostic, EntryKind, RepoPath, Tree, did_you_mean};
+use recipe::Trace;
+pub use recipe::{Recipe, Render};
 pub use top_file::is_yaml;
 
 use crate::artifact::Artifact;
 use crate::object::{Object, ObjectId};
 use crate::secrecy;
-use crate::source::clamped;
-use crate::substitute::{Substitution, Variables};
+use crate::substitute::Substitution;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Unbuilt {
@@ -62,76 +64,62 @@ impl From<Failure> for Unbuilt {
     }
 }
 
-/// All that a render depends on.
-pub struct Recipe {
-    pub definition: Arc<Object>,
-    pub artifact: Result<Arc<Artifact>, Unbuilt>,
-    pub variables: Variables,
-    pub controller: Controller,
-    /// The definition is a guess, as the real one is made outside the repository.
-    pub is_inferred: bool,
+/// What kustomize makes of a Kustomization, before substitution.
+struct Built {
+    objects: Result<Vec<heddle_kustomize::Object>, Unbuilt>,
+    trace: Arc<Trace>,
 }
 
-impl Recipe {
-    pub fn path(&self) -> RepoPath {
-        clamped(self.definition.spec_text(&["path"]).unwrap_or_default())
-    }
+/// Artifacts are cached for as long as a renderer lives, so an address identifies one.
+type Setting = (*const Artifact, Controller);
 
-    pub fn path_location(&self) -> Location {
-        self.definition.spec(&["path"]).unwrap_or(&self.definition.node).location.clone()
-    }
-}
-
-impl PartialEq for Recipe {
-    fn eq(&self, other: &Self) -> bool {
-        let (a, b) = (&self.definition, &other.definition);
-        (Arc::ptr_eq(a, b)
-            || a.node.same_value(&b.node)
-                && a.node.location == b.node.location
-                && a.marks.unread() == b.marks.unread())
-            && self.artifact.as_ref().map(Arc::as_ptr) == other.artifact.as_ref().map(Arc::as_ptr)
-            && (&self.variables, self.controller, self.is_inferred)
-                == (&other.variables, other.controller, other.is_inferred)
-    }
-}
-
-pub struct Render {
-    pub recipe: Recipe,
-    pub objects: Result<Vec<Arc<Object>>, Unbuilt>,
-    /// The objects that a patch deleted, and the patch.
-    pub deleted: HashMap<ObjectId, Location>,
-    /// The files of the repository that the build read.
-    pub files: BTreeSet<RepoPath>,
-}
-
-impl Render {
-    /// None, if it is not built.
-    pub fn built(&self) -> &[Arc<Object>] {
-        self.objects.as_deref().unwrap_or_default()
-    }
-}
-
-/// Keeps one builder for each artifact, so that a directory is parsed and built once.
+/// Parses and builds a directory once, however many clusters apply it.
 pub struct Renderer<'a> {
     context: &'a Context,
-    builders: RefCell<HashMap<(*const Artifact, Controller), Rc<Builder>>>,
+    /// For the base, the files at which it differs from the head.
+    changed: Option<&'a [RepoPath]>,
+    builders: RefCell<HashMap<Setting, Rc<Builder>>>,
+    builds: RefCell<HashMap<(Setting, RepoPath, top_file::Edits), Rc<Built>>>,
+    differences: RefCell<HashMap<[*const Artifact; 2], Vec<RepoPath>>>,
 }
 
 impl<'a> Renderer<'a> {
-    pub fn new(context: &'a Context) -> Self {
-        Self { context, builders: RefCell::default() }
+    pub fn new(context: &'a Context, changed: Option<&'a [RepoPath]>) -> Self {
+        let (builders, builds, differences) = Default::default();
+        Self { context, changed, builders, builds, differences }
     }
 
-    pub fn render(&self, recipe: Recipe) -> Render {
-        let mut render = Render {
-            recipe,
-            objects: Ok(Vec::new()),
-            deleted: HashMap::new(),
-            files: BTreeSet::new(),
+    /// At the base, `at_head` is taken over if the change cannot have reached it.
+    pub fn render(&self, recipe: Recipe, at_head: Option<&Render>) -> Render {
+        if let Some(head) = at_head.filter(|head| self.is_untouched(head, &recipe)) {
+            return Render { recipe, objects: head.objects.clone(), trace: head.trace.clone() };
+        }
+        match self.build(&recipe) {
+            Ok(built) => {
+                let objects = built.objects.clone().and_then(|built| self.finish(built, &recipe));
+                Render { recipe, objects, trace: built.trace.clone() }
+            }
+            Err(unbuilt) => Render { recipe, objects: Err(unbuilt), trace: Arc::default() },
+        }
+    }
+
+    fn is_untouched(&self, head: &Render, recipe: &Recipe) -> bool {
+        let (Ok(now), Ok(then), Some(changed)) =
+            (&head.recipe.artifact, &recipe.artifact, self.changed)
+        else {
+            return false;
         };
-        render.objects =
-            self.build(&mut render).and_then(|built| self.finish(built, &render.recipe));
-        render
+        let mut known = self.differences.borrow_mut();
+        let differing = known
+            .entry([Arc::as_ptr(now), Arc::as_ptr(then)])
+            .or_insert_with(|| now.paths_unlike(then, changed));
+        let is_reached = |read: &RepoPath| {
+            differing.binary_search(read).is_ok() || !read.below(differing).is_empty()
+        };
+        head.objects.is_ok()
+            && then.gaps.is_empty()
+            && recipe.is_same_but_for_files(&head.recipe)
+            && !head.trace.reads.iter().any(is_reached)
     }
 
     fn builder(&self, artifact: &Arc<Artifact>, controller: Controller) -> Rc<Builder> {
@@ -154,8 +142,7 @@ impl<'a> Renderer<'a> {
             .clone()
     }
 
-    fn build(&self, render: &mut Render) -> Result<Vec<heddle_kustomize::Object>, Unbuilt> {
-        let Render { recipe, files, deleted, .. } = render;
+    fn build(&self, recipe: &Recipe) -> Result<Rc<Built>, Unbuilt> {
         let (artifact, directory) = (recipe.artifact.clone()?, recipe.path());
         let mark =
             recipe.definition.spec(&["path"]).and_then(|path| recipe.definition.marks.of(path));
@@ -170,31 +157,39 @@ impl<'a> Renderer<'a> {
                 None => no_such_path(&artifact, &directory).at(recipe.path_location()).into(),
             });
         }
-        let mut read = |path: &RepoPath| {
-            files.extend(artifact.file(path).iter().flat_map(|file| file.sources()))
+        let build = || {
+            let mut trace = Trace::default();
+            let objects = self.kustomize(&artifact, recipe, &mut trace);
+            let files = trace.reads.iter().filter_map(|path| artifact.file(path));
+            trace.files = files.flat_map(|file| file.sources()).collect();
+            Rc::new(Built { objects, trace: Arc::new(trace) })
         };
-        top_file::own_file(&artifact, &directory).iter().for_each(&mut read);
-        let builder = self.builder(&artifact, recipe.controller);
-        let top = top_file::top_file(
-            &builder,
-            &artifact,
-            &directory,
-            &recipe.definition,
-            recipe.controller,
-        )?;
+        let setting = (Arc::as_ptr(&artifact), recipe.controller);
+        let key = (setting, directory, top_file::Edits::of(&recipe.definition));
+        Ok(self.builds.borrow_mut().entry(key).or_insert_with(build).clone())
+    }
+
+    fn kustomize(
+        &self,
+        artifact: &Arc<Artifact>,
+        recipe: &Recipe,
+        Trace { reads, deleted, .. }: &mut Trace,
+    ) -> Result<Vec<heddle_kustomize::Object>, Unbuilt> {
+        let (Recipe { definition, controller, .. }, directory) = (recipe, recipe.path());
+        let components = definition.spec_items(&["components"]).iter();
+        reads.extend(components.filter_map(|component| directory.join(component.text()?)));
+        reads.extend(top_file::own_file(artifact, &directory));
+        reads.insert(directory.clone());
+        let builder = self.builder(artifact, *controller);
+        let top = top_file::top_file(&builder, artifact, &directory, definition, *controller)?;
         let build = builder.build_with(&directory, &top);
-        build.reads.iter().for_each(read);
-        deleted.extend(
-            build
-                .deleted
-                .iter()
-                .map(|object| (ObjectId::of(&object.node), object.node.location.clone())),
-        );
-        build.objects.map_err(|failure| {
-            match build.reads.iter().find_map(|path| artifact.gap_at(path)) {
-                Some(gap) => Unbuilt::OutOfReach(gap.reason.clone()),
-                None => failure.into(),
-            }
+        let nodes = build.deleted.iter().map(|object| &object.node);
+        deleted.extend(nodes.map(|node| (ObjectId::of(node), node.location.clone())));
+        let gap = build.reads.iter().find_map(|path| artifact.gap_at(path));
+        reads.extend(build.reads);
+        build.objects.map_err(|failure| match gap {
+            Some(gap) => Unbuilt::OutOfReach(gap.reason.clone()),
+            None => failure.into(),
         })
     }
 

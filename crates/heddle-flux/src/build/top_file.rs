@@ -3,11 +3,38 @@
 
 use heddle_kustomize::{Builder, KUSTOMIZATION_FILES, lenient};
 use heddle_source::{Diagnostic, EntryKind, Location, RepoPath, Tree};
-use heddle_yaml::Node;
+use heddle_yaml::{Node, emit};
 
 use super::{Controller, Unbuilt};
 use crate::artifact::Artifact;
-use crate::object::Object;
+use crate::object::{Object, leaves};
+
+/// The fields of a Kustomization that [`top_file`] reads.
+const FIELDS: [&str; 8] = [
+    "targetNamespace",
+    "namePrefix",
+    "nameSuffix",
+    "patches",
+    "components",
+    "ignoreMissingComponents",
+    "images",
+    "buildMetadata",
+];
+
+/// Equal for Kustomizations that make the same edits from the same lines.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Edits(Vec<(&'static str, String, Vec<Location>)>);
+
+impl Edits {
+    pub fn of(definition: &Object) -> Self {
+        let edit = |field| {
+            let node = definition.spec(&[field])?;
+            let lines = leaves(node).into_iter().map(|leaf| leaf.location.clone());
+            Some((field, emit(node), lines.collect()))
+        };
+        Self(FIELDS.into_iter().filter_map(edit).collect())
+    }
+}
 
 pub fn own_file(artifact: &Artifact, directory: &RepoPath) -> Option<RepoPath> {
     let mut files = KUSTOMIZATION_FILES.iter().map(|name| directory.child(name));

@@ -242,19 +242,18 @@ impl Rounds<'_> {
             controller,
             is_inferred,
         };
+        let mut heads = self.survey.head.iter();
+        let head = heads.find(|cluster| cluster.directory == self.seed.directory);
+        let at_head = head.and_then(|cluster| cluster.units.get(&id)).map(|unit| &*unit.render);
         let render = match &old {
             Some(old) if old.render.recipe == recipe => old.render.clone(),
-            _ => Arc::new(self.survey.renderer.render(recipe)),
+            _ => Arc::new(self.survey.renderer.render(recipe, at_head)),
         };
-        // If it is broken at the base, its children at the head are the best guess at what ran.
-        let at_head = || {
-            let cluster =
-                self.survey.head.iter().find(|cluster| cluster.directory == self.seed.directory)?;
-            Some(cluster.units.get(&id)?.render.built().to_vec())
-        };
-        let last_known = match &render.objects {
-            Ok(objects) => objects.clone(),
-            Err(_) => old.map(|old| old.last_known).or_else(at_head).unwrap_or_default(),
+        let last_known = match (&render.objects, old) {
+            (Ok(objects), _) => objects.clone(),
+            (Err(_), Some(old)) => old.last_known,
+            // If it is broken at the base, its children at the head are the best guess at what ran.
+            (Err(_), None) => at_head.map(|head| head.built().to_vec()).unwrap_or_default(),
         };
         Unit {
             parent,
@@ -295,6 +294,6 @@ impl Cluster {
 
     /// The files that its builds read.
     pub fn files(&self) -> BTreeSet<&RepoPath> {
-        self.units.values().flat_map(|unit| &unit.render.files).collect()
+        self.units.values().flat_map(|unit| &unit.render.trace.files).collect()
     }
 }

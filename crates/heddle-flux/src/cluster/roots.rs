@@ -11,8 +11,9 @@ use regex::bytes::Regex;
 
 use super::seed::Seed;
 use super::{Cluster, Survey};
-use crate::build::is_yaml;
+use crate::build::{Unbuilt, is_yaml};
 use crate::object::Object;
+use crate::secrecy::shown_id;
 use crate::source::clamped;
 
 const SYNC_FILE: &str = "gotk-sync.yaml";
@@ -101,6 +102,7 @@ pub fn clusters(survey: &Survey, mentions: &Mentions) -> (Vec<Cluster>, Vec<Diag
     finder.configured();
     finder.conventional();
     finder.remaining();
+    finder.warn_of_hidden();
     finder.clusters.sort_by(|a, b| a.directory.cmp(&b.directory));
     (finder.clusters, finder.problems)
 }
@@ -216,7 +218,7 @@ impl Finder<'_> {
         let known = self.clusters.len();
         let mut units = self.clusters.iter().flat_map(|cluster| cluster.units.values());
         // What a broken Kustomization would have reached cannot be told.
-        if units.any(|unit| matches!(unit.render.objects, Err(crate::build::Unbuilt::Failed(_)))) {
+        if units.any(|unit| matches!(unit.render.objects, Err(Unbuilt::Failed(_)))) {
             return;
         }
         let mut groups = BTreeMap::<_, Vec<_>>::new();
@@ -261,6 +263,23 @@ impl Finder<'_> {
                     .at(first.clone())
                     .help("If one does, name the directory that it syncs as `[flux.cluster.\"DIRECTORY\"]` in heddle.toml. Otherwise `exclude` it there."),
             );
+        }
+    }
+
+    /// A change to what a broken Kustomization's children apply would select nothing.
+    fn warn_of_hidden(&mut self) {
+        for unit in self.clusters.iter().flat_map(|cluster| cluster.units.values()) {
+            let Err(failed @ Unbuilt::Failed(_)) = &unit.render.objects else { continue };
+            let (path, read) = (unit.render.recipe.path(), &unit.render.trace.files);
+            if self.files.iter().any(|file| file.starts_with(&path) || read.contains(*file)) {
+                let name = shown_id(unit.definition());
+                self.problems.push(
+                    Diagnostic::warning(format!("the Kustomizations below {name} are not found"))
+                        .at(unit.definition().node.location.clone())
+                        .detail(format!("It does not build. {}", failed.reason()))
+                        .help("`heddle check --all` shows its errors."),
+                );
+            }
         }
     }
 
@@ -309,9 +328,9 @@ impl Finder<'_> {
                 .filter_map(|unit| RepoPath::new(&unit.definition().node.location.file))
                 .collect();
             let applies = |later: &Cluster| {
-                files
-                    .iter()
-                    .any(|file| later.units.values().any(|unit| unit.render.files.contains(file)))
+                files.iter().any(|file| {
+                    later.units.values().any(|unit| unit.render.trace.files.contains(file))
+                })
             };
             if self.clusters[position + 1..].iter().any(applies) {
                 self.clusters.remove(position);

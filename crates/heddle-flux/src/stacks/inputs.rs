@@ -18,7 +18,7 @@ impl Inputs {
         let mut inputs = Self(Vec::new());
         let recipe = &unit.render.recipe;
         let applied = format!("built for `path` at {}", recipe.path_location());
-        inputs.add_files(applied.clone(), unit.render.files.iter().cloned());
+        inputs.add_files(applied.clone(), unit.render.trace.files.iter().cloned());
         // A build that stops early, or never starts, does not say what else it would read.
         if unit.source.pinned || recipe.artifact.is_ok() && unit.render.objects.is_err() {
             inputs.add(applied, [Files::Below(path_of(unit))]);
@@ -73,7 +73,7 @@ impl Inputs {
             {
                 self.add_files(
                     format!("led to {}, which it used", shown_id(&held.object)),
-                    unit.render.files.iter().cloned(),
+                    unit.render.trace.files.iter().cloned(),
                 );
             }
         }

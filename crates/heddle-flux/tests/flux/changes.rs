@@ -243,7 +243,9 @@ fn a_broken_parent_neither_deletes_nor_creates_its_children() {
     repo.plan().has("main/flux-system Failed").lacks("main/app");
     repo.edit("app/stays.yaml", "k: v", "k: w");
     repo.plan().has("main/app Skipped\n# It is defined by Kustomization flux-system/flux-system, which is not built.");
-    repo.commit();
+    repo.commit().edit("app/stays.yaml", "k: w", "k:  w");
+    repo.plan().has("the Kustomizations below Kustomization flux-system/flux-system are not found");
+    repo.git(&["restore", "."]);
     repo.remove("clusters/main/broken.yaml").edit("app/stays.yaml", "k: w", "k: x");
     repo.plan().has(r#"data.k: "w" -> "x""#).lacks("create Namespace");
 }
@@ -289,4 +291,19 @@ fn equal_names_in_other_clusters_are_other_objects() {
           # It applies to the cluster that Secret flux-system/spoke leads to.
           delete ConfigMap/mill/a <spoke/a.yaml:1>
             # Flux will prune it.");
+}
+
+#[test]
+fn a_file_that_only_the_base_read_makes_a_difference() {
+    let repo = Repo::with_app("components: [../part]\nignoreMissingComponents: true");
+    repo.write("app/kustomization.yaml", "resources: [../shared]\n")
+        .write("shared/kustomization.yaml", "resources: [a.yaml]\n")
+        .write("shared/a.yaml", config_map("mill/a", "k: v"))
+        .write("part/kustomization.yaml", "kind: Component\ncommonAnnotations: {team: weave}\n")
+        .commit();
+    repo.remove("part").plan().has(r#"metadata.annotations.team: "weave" -> none"#);
+    repo.remove("app/kustomization.yaml").write("app/b.yaml", config_map("mill/b", "k: v"));
+    repo.write("app/c.yaml", config_map("mill/c", "k: v")).commit();
+    repo.write(".sourceignore", "c.yaml\n");
+    repo.plan().has("delete ConfigMap/mill/c").lacks("mill/b");
 }

@@ -62,6 +62,9 @@ fn flux_stack(args: &Args) -> Result<Option<Rendered>, Error> {
         start.is_some_and(|start| start.is_empty() || start.ends_with([':', '/']))
     };
     let named: Vec<_> = stacks().filter(is_named).collect();
+    if named.is_empty() {
+        setup::report_problems(&workspace);
+    }
     let error = match named[..] {
         [stack] => return Ok(Some(Flux::render(&workspace.context, stack, args.show_secrets)?)),
         [] if stacks().next().is_none() => return Ok(None),
