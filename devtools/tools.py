@@ -14,6 +14,7 @@ TOOLS = ROOT / ".tools"
 CONDA = {
     "tofu": "opentofu=1.11.5",
     "terraform": "terraform=1.15.5",
+    "terragrunt": "terragrunt=1.0.6",
     "kustomize": "kustomize=5.8.1",
     "flux": "flux=2.8.8",
     "helm": "kubernetes-helm=4.2.0",
