@@ -129,6 +129,17 @@ fn is_string(node: &Node) -> bool {
         )
 }
 
+/// A var reads a number as a decimal, so `010` is ten, and prints it as Go does.
+fn spelled(source: &Node, typed: Typed) -> Result<String> {
+    match (&typed, source.raw().parse::<i64>(), source.raw().parse::<f64>()) {
+        (Typed::Bool(_), ..) => Ok(typed.to_string()),
+        (_, Ok(whole), _) => Ok(whole.to_string()),
+        (_, _, Ok(0.0)) => Ok("0".into()),
+        (_, _, Ok(number)) => Ok(Typed::Float(number).to_string()),
+        _ => Err(problem(&source.location, "a var cannot read this number", "Use decimal digits.")),
+    }
+}
+
 fn expand(field: &mut Node, values: &HashMap<&str, Value>, editor: &mut Editor) -> Result<()> {
     let is_untagged = field.as_scalar().is_some_and(|scalar| scalar.style == Style::Untagged);
     if !is_untagged && !(is_string(field) && field.raw().contains('$')) {
@@ -155,7 +166,7 @@ fn expand(field: &mut Node, values: &HashMap<&str, Value>, editor: &mut Editor) 
             Some(typed @ (Typed::Bool(_) | Typed::Int(_) | Typed::Float(_)))
                 if !is_string(source) =>
             {
-                text.push_str(&typed.to_string());
+                text.push_str(&spelled(source, typed)?);
                 if field.raw().len() == name.len() + "$()".len() {
                     style = Style::Plain;
                 }

@@ -150,17 +150,18 @@ impl<'a> Merger<'a> {
         };
 
         let (mut old, mut items) = (sides.old.to_vec(), Vec::<Node>::new());
-        for (index, id) in ids.iter().enumerate() {
-            if ids[..index].contains(id) {
-                continue;
-            }
+        let mut patches = sides.patch.to_vec();
+        for id in &ids {
             let position = old.iter().position(|item| has(item, id));
-            let patch = sides.patch.iter().find(|item| has(item, id));
-            match (self.item(sides, position.map(|at| &old[at]), patch)?, position) {
+            let patch = patches.iter_mut().find(|item| has(item, id));
+            match (self.item(sides, position.map(|at| &old[at]), patch.as_deref())?, position) {
                 (None, _) => old.retain(|item| !has_all(item, id)),
                 (Some(merged), Some(position)) => old[position] = merged,
-                (Some(merged), None) => items.push(merged),
+                (Some(merged), None) if !items.iter().any(|it| has(it, id)) => items.push(merged),
+                (Some(_), None) => {}
             }
+            // An id that was completed comes round again, and the directive is spent by then.
+            patch.and_then(|patch| patch.remove(DIRECTIVE));
         }
         for item in old {
             let id: Vec<_> = keys.iter().map(|key| key_of(&item, key)).collect();

@@ -84,10 +84,38 @@ fn written_string(random: &mut fastrand::Rng) -> String {
 fn strings_in_every_style_match_kustomize() {
     let mut random = fastrand::Rng::with_seed(1);
     let strings: String = (0..2000).map(|_| written_string(&mut random)).collect();
-    let text = format!(
-        ">>> kustomization.yaml\nresources: [a.yaml]\n\
-         >>> a.yaml\nstrings:\n{strings}kind: A\nmetadata: {{name: a}}\n"
-    );
+    check(&format!(">>> a.yaml\nstrings:\n{strings}kind: A\nmetadata: {{name: a}}\n"), "");
+}
+
+#[test]
+fn every_small_merge_of_ports_matches_kustomize() {
+    let (bare, full) = ("{port: 53, a: 1}", "{port: 53, protocol: UDP, a: 2}");
+    let olds =
+        ["".into(), bare.into(), full.into(), [bare, full].join(","), [full, bare].join(",")];
+    let changes = [
+        "{port: 53, b: 1}",
+        "{port: 53, protocol: UDP, b: 2}",
+        "{port: 53, $patch: delete}",
+        "{port: 53, protocol: UDP, $patch: delete}",
+        "{port: 53, protocol: UDP, b: 3, $patch: replace}",
+        "{port: 80}",
+    ];
+    let patches = changes.iter().flat_map(|a| changes.map(|b| format!("{a}, {b}")));
+    let pairs = patches.flat_map(|patch| olds.clone().map(|old| [old, patch.clone()]));
+    let mut files = [">>> a.yaml\n".to_owned(), ">>> patch.yaml\n".to_owned()];
+    for (index, sides) in pairs.enumerate() {
+        for (file, ports) in files.iter_mut().zip(sides) {
+            *file += &format!(
+                "---\napiVersion: v1\nkind: Service\nmetadata: {{name: s{index}}}\n\
+                 spec: {{ports: [{ports}]}}\n"
+            );
+        }
+    }
+    check(&files.concat(), "patches: [{path: patch.yaml}]");
+}
+
+fn check(files: &str, settings: &str) {
+    let text = format!("{files}>>> kustomization.yaml\nresources: [a.yaml]\n{settings}");
     let compared = compare_files(&Sandbox::new(&["kustomize"]), "a", &text, ".");
     assert!(compared.unwrap_or_else(|difference| panic!("{difference}")));
 }
