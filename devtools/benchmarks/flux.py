@@ -1,6 +1,7 @@
 """heddle on a Flux repository: whether it agrees with `flux build`, and what a plan costs.
 
-Works on a scratch clone, with no configuration, and renders no chart.
+Works on a scratch copy, with no configuration, and renders no chart. `flux build` masks SOPS
+Secrets, so a Kustomization that has one counts as different.
 """
 
 import argparse

@@ -47,6 +47,13 @@ fn has_secret_name(key: &str, sibling_name: Option<&str>, text: &str) -> bool {
     value.field(key).has_secret()
 }
 
+/// Such as `{{ .password }}` in an ExternalSecret, which only says where a value will come from.
+fn is_reference(text: &str) -> bool {
+    let inside = text.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
+    let name = inside.and_then(|inside| inside.trim().strip_prefix('.'));
+    name.is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'))
+}
+
 /// The marks of an object, with all that is secret by its place or name marked as well.
 pub fn concealed(object: &Object) -> Marks {
     let mut marks = object.marks.clone();
@@ -60,7 +67,7 @@ pub fn concealed(object: &Object) -> Marks {
         for (key, value) in node.entries() {
             let is_digest = key.contains("checksum") && key.contains("secret");
             let is_named = |text| has_secret_name(key, node.text_at(&["name"]), text);
-            if value.text().is_some_and(|text| is_digest || is_named(text)) {
+            if value.text().is_some_and(|text| is_digest || !is_reference(text) && is_named(text)) {
                 marks.hide(value);
             }
         }

@@ -7,6 +7,7 @@ use heddle_model::{Action, Attribute, Change};
 
 use crate::attributes;
 use crate::line::{Line, Sign, Tone, indented, paragraph};
+use crate::outline::grouped;
 use crate::wording::{object_name, verb};
 
 /// `± replace aws_subnet.a`
@@ -53,6 +54,21 @@ pub fn object(change: &Change) -> Vec<Line> {
         .into_iter()
         .chain(indented(body, 2))
         .collect()
+}
+
+/// A block for each object, but one for those that the same lines update in the same way.
+pub fn alike_together(changes: &[&Change]) -> Vec<Vec<Line>> {
+    let keyed = changes.iter().enumerate().map(|(position, &change)| {
+        let can_share = change.action == Action::Update && !change.attributes.is_empty();
+        let unnamed = || Change { address: String::new(), ..change.clone() };
+        let likeness = can_share.then(|| serde_json::to_string(&unnamed()).ok()).flatten();
+        (likeness.ok_or(position), change)
+    });
+    let block = |mut group: Vec<&Change>| {
+        let last = group.pop().map(object).unwrap_or_default();
+        group.into_iter().map(heading).chain(last).collect()
+    };
+    grouped(keyed).into_iter().map(block).collect()
 }
 
 /// That a field of a new object stands in the object's own file goes without saying.

@@ -1,6 +1,6 @@
 //! The detail of one group of stacks.
 
-use heddle_model::StackPlan;
+use heddle_model::{Kind, StackPlan};
 use heddle_source::Diagnostic;
 
 use crate::change;
@@ -31,7 +31,10 @@ impl Section<'_> {
         let mut blocks = vec![self.preface()];
         let (outputs, objects): (Vec<_>, Vec<_>) =
             self.changes.iter().partition(|change| change::is_plain_output(change));
-        blocks.extend(objects.into_iter().map(change::object));
+        match self.stacks[0].kind {
+            Kind::Flux => blocks.extend(change::alike_together(&objects)),
+            _ => blocks.extend(objects.into_iter().map(change::object)),
+        }
         blocks.push(change::outputs(&outputs));
         blocks.retain(|block| !block.is_empty());
         blocks.join(&Line::default())

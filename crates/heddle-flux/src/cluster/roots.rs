@@ -251,7 +251,8 @@ impl Finder<'_> {
             }
         }
         self.drop_nested(known);
-        unreached.retain(|at| !self.covered.contains(&*at.file));
+        let is_put_away = |file: &str| file.split('/').any(|part| part.starts_with('.'));
+        unreached.retain(|at| !self.covered.contains(&*at.file) && !is_put_away(&at.file));
         if let Some(first) = unreached.first() {
             let others = match unreached.len() - 1 {
                 0 => String::new(),

@@ -264,9 +264,13 @@ impl Walk<'_> {
             return;
         }
         let (old, mut new) = (self.value(0, before), self.value(1, after));
-        let hides_ciphertext = is_same
-            && new_unread.iter().any(|(_, content)| matches!(content, Content::Ciphertext(_)));
-        if is_same && !hides_ciphertext {
+        let hides_ciphertext = new_unread.difference(&old_unread).any(|(name, content)| {
+            matches!(content, Content::Ciphertext(_))
+                && old_unread.iter().any(|(earlier, _)| earlier == name)
+        });
+        if is_same && hides_ciphertext {
+            new.hide();
+        } else if is_same {
             new = Value::Unknown;
         } else if old == new
             && let Value::String(text) = &mut new

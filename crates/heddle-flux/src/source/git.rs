@@ -126,7 +126,7 @@ impl Search<'_> {
         else {
             return Ok(Some(Place::working_tree(RepoPath::root())));
         };
-        self.found.pinned = true;
+        self.found.is_related = true;
         let reads = format!("{} reads this repository at {}", source.id, reference.describe());
         let is_here = |revision: &String| {
             self.sources.ask_git(revision, || self.sources.git.commit(revision)).is_some()

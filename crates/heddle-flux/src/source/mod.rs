@@ -31,8 +31,9 @@ pub struct Source {
     /// Other files that say what it is.
     pub evidence: Vec<RepoPath>,
     pub notes: Vec<String>,
-    /// It is this repository at another revision, which a change here does not reach.
-    pub pinned: bool,
+    /// It is this repository at another revision, or may be made from it. A change to the same
+    /// path here selects its Kustomization, so that the report says why nothing follows.
+    pub is_related: bool,
 }
 
 /// The source that a cluster's root syncs from, which is this repository.
@@ -100,7 +101,7 @@ impl<'a> Sources<'a> {
             definitions: Vec::new(),
             evidence: Vec::new(),
             notes: Vec::new(),
-            pinned: false,
+            is_related: false,
         };
         let mut search = Search { sources: self, index, home, wanted, depth: 0, found };
         let artifact = search.artifact(id);
@@ -241,6 +242,10 @@ impl Search<'_> {
             }
             _ => None,
         };
+        let is_another_repository = id.kind == "GitRepository" && object.is_some();
+        if found.is_none() && !is_another_repository && self.depth == 0 {
+            self.found.is_related = self.has_wanted_path(&RepoPath::root());
+        }
         found.ok_or_else(|| {
             let what = match object.and_then(|object| object.spec_text(&["url"]).or(object.spec_text(&["bucketName"]))) {
                 Some(url) => format!("is {}, not this repository", git::address(url)),

@@ -108,7 +108,7 @@ impl Search<'_> {
             source.spec_text(&["ref", "tag"]).filter(|_| source.spec(&["ref", "semver"]).is_none());
         match source.spec_text(&["ref", "digest"]).or(tag.filter(is_version)) {
             Some(pin) => {
-                self.found.pinned = true;
+                self.found.is_related = true;
                 Err(Unbuilt::OutOfReach(format!(
                     "{} is built from this repository but pinned to {pin}, which only the registry holds.",
                     source.id

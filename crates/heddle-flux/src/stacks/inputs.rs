@@ -20,7 +20,7 @@ impl Inputs {
         let applied = format!("built for `path` at {}", recipe.path_location());
         inputs.add_files(applied.clone(), unit.render.trace.files.iter().cloned());
         // A build that stops early, or never starts, does not say what else it would read.
-        if unit.source.pinned || recipe.artifact.is_ok() && unit.render.objects.is_err() {
+        if unit.source.is_related || recipe.artifact.is_ok() && unit.render.objects.is_err() {
             inputs.add(applied, [Files::Below(path_of(unit))]);
         }
         if unit.parent.is_none() {

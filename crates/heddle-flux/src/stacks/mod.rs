@@ -92,7 +92,7 @@ fn path_of(unit: &Unit) -> RepoPath {
     let is_secret = definition.spec(&["path"]).is_some_and(|path| definition.marks.is_secret(path));
     let applied = match &unit.source.artifact {
         Ok(artifact) => Some(artifact.source_directory(&path).unwrap_or(path)),
-        Err(_) => unit.source.pinned.then_some(path),
+        Err(_) => unit.source.is_related.then_some(path),
     };
     let defining = || RepoPath::new(&definition.node.location.file)?.parent();
     applied.filter(|_| !is_secret).or_else(defining).unwrap_or_default()

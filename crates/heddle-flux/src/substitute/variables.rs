@@ -34,9 +34,9 @@ impl Variable {
         let derivation = holder.marks.of(entry).cloned();
         Arc::new(Self {
             name: name.to_owned(),
-            secret: holder.is_secret()
-                || matches!(content, Content::Ciphertext(_))
-                || holder.marks.is_secret(entry),
+            // What cannot be decrypted stays `${NAME}`, which gives nothing away.
+            secret: !matches!(content, Content::Ciphertext(_))
+                && (holder.is_secret() || holder.marks.is_secret(entry)),
             content,
             location: entry.location.clone(),
             derivation,

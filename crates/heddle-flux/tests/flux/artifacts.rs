@@ -262,3 +262,10 @@ fn a_source_on_another_branch_is_reached_only_from_that_branch() {
     repo.git(&["switch", "--quiet", "edge"]);
     repo.plan().has("create ConfigMap/mill/new");
 }
+
+#[test]
+fn a_change_to_what_a_bucket_may_hold_is_not_passed_over() {
+    let repo = using("Bucket", "bucketName: manifests", "deploy/app");
+    repo.commit().write("deploy/app/new.yaml", config_map("mill/new", "k: v"));
+    repo.plan().has("main/app Skipped\n# It is not rendered.").has("`[flux.sources]`");
+}

@@ -74,6 +74,8 @@ fn new_ciphertext_reaches_the_fields_that_use_it() {
             # Re-encrypted or changed: new ciphertext may hide the same value.
             data.k: secret <clusters/main/s.yaml:5>",
     );
+    repo.commit().edit("app/a.yaml", "www", "shop");
+    repo.plan().has(r#"data.k: "www.${USED}" -> "shop.${USED}""#).lacks("Re-encrypted");
 }
 
 #[test]
@@ -131,4 +133,17 @@ fn a_plain_word_in_a_secret_does_not_blank_the_report() {
         .commit()
         .write("app/web.yaml", deployment("mill/web", "image: postgres:17\nargs: [Madeup-1234]"));
     repo.plan().has(r#""postgres:16" -> "postgres:17""#).lacks("Madeup");
+}
+
+#[test]
+fn a_reference_to_a_secret_is_no_secret() {
+    let repo = Repo::with_app("");
+    let template = "spec: {target: {template: {data: {password: '{{ .OLD }}'}}}}";
+    repo.write(
+        "app/a.yaml",
+        object("external-secrets.io/v1", "ExternalSecret", "mill/a", template),
+    )
+    .commit()
+    .edit("app/a.yaml", "OLD", "NEW");
+    repo.plan().has(r#"password: "{{ .OLD }}" -> "{{ .NEW }}""#);
 }

@@ -41,3 +41,13 @@ fn render_takes_an_id_or_the_end_of_one() {
     sandbox.heddle(render).ok().says("do not apply this").never_says("bWFkZXVw");
     sandbox.heddle(&format!("{render} --show-secrets")).ok().says("bWFkZXVw");
 }
+
+#[test]
+fn objects_that_one_line_changes_alike_share_their_rows() {
+    let sandbox = shop();
+    let labels = "labels: [{pairs: {team: search}}]\nresources:";
+    sandbox.edit("apps/search/kustomization.yaml", "resources:", labels);
+    let plan = sandbox.heddle("plan").ok();
+    assert_eq!(plan.stdout.matches("metadata.labels.team").count(), 1, "{plan}");
+    plan.says("~ update Namespace/search\n  ~ update Service/search/search\n");
+}
