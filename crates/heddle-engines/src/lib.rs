@@ -4,11 +4,17 @@
 pub mod config;
 mod engine;
 mod process;
+mod program;
+mod scratch;
 mod stack;
+mod writes;
 
 pub use engine::{
     Context, Deployed, Engine, Failure, Job, Outcome, Output, Outputs, Plan, Prepared, Preview,
     Progress, Side, Upstream,
 };
 pub use process::{Finished, Processes};
+pub use program::{locate, locate_wrapper};
+pub use scratch::{Scratch, replace_path};
 pub use stack::{Discovery, Files, Input, Stack, Via};
+pub use writes::Write;

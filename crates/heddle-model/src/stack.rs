@@ -44,6 +44,7 @@ impl fmt::Display for StackId {
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Terraform,
+    Pulumi,
     Flux,
 }
 
@@ -51,6 +52,7 @@ impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Terraform => "terraform",
+            Self::Pulumi => "pulumi",
             Self::Flux => "flux",
         })
     }

@@ -12,7 +12,6 @@ macro_rules! regex {
 mod apply;
 mod check;
 mod cli;
-mod copy;
 mod flow;
 mod link;
 mod modules;

@@ -111,7 +111,7 @@ impl Session<'_> {
         let checkout = self.engine.context.checkout.to_string_lossy();
         let portable = |value: &mut Value| {
             self.scratch.to_real(value);
-            crate::copy::replace_path(value, &checkout, CHECKOUT);
+            heddle_engines::replace_path(value, &checkout, CHECKOUT);
         };
         shown.steady.values_mut().for_each(portable);
         shown.outputs.values_mut().for_each(|output| self.scratch.to_real(&mut output.value));

@@ -4,14 +4,13 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use heddle_engines::config::Launch;
-use heddle_engines::{Failure, Finished, Job, Outputs, Progress};
+use heddle_engines::{Failure, Files, Finished, Job, Outputs, Progress, Scratch};
 use heddle_model::{Secrets, Value};
 use heddle_roots::{Root, local_state_file, sensitive_values, state_address, with_environment};
 use heddle_source::{Diagnostic, Location};
 use serde_json::{Value as Json, json};
 
 use crate::cli::{Cli, DATA_DIR, messages};
-use crate::copy::Scratch;
 use crate::modules::Modules;
 use crate::plan_json::Shown;
 use crate::state::{Asked, RecordedRead, State};
@@ -124,7 +123,9 @@ impl<'a> Session<'a> {
             self.scratch.copy_files(tree, &input.files)?;
         }
         if self.root.has_remote_modules {
-            self.scratch.copy_downloads(tree, &stack.path)?;
+            // So that a preview uses the versions that `init` has downloaded.
+            let downloads = stack.path.child(DATA_DIRECTORY).child("modules");
+            self.scratch.copy_files(tree, &Files::Below(downloads))?;
         }
         if let Some(file) = self.local_state() {
             self.scratch.copy_state(&file)?;

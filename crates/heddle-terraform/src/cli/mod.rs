@@ -12,7 +12,7 @@ use std::process::Command;
 
 pub use arguments::{Arguments, option_name};
 use heddle_engines::config::Launch;
-use heddle_engines::{Failure, Finished};
+use heddle_engines::{Failure, Finished, locate_wrapper};
 use heddle_model::PlanOptions;
 use heddle_roots::Root;
 use heddle_source::Diagnostic;
@@ -63,14 +63,7 @@ impl<'a> Cli<'a> {
             env.insert(WORKSPACE.to_owned(), root.workspace.clone());
         }
         let program = program::find(&root.binary, &env, &context.checkout)?;
-        let mut wrapper = launch.wrapper.unwrap_or_default();
-        if let Some(first) = wrapper.first_mut() {
-            let found = program::locate(first, &env, &context.checkout).ok_or_else(|| {
-                Diagnostic::error(format!("cannot find the wrapper `{first}`"))
-                    .help("Install it, or give its path from the root of the repository.")
-            })?;
-            *first = found.display().to_string();
-        }
+        let wrapper = locate_wrapper(launch.wrapper, &env, &context.checkout)?;
         Ok(Self { engine, root, program, wrapper, directory, env, arguments })
     }
 

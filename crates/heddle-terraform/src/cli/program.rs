@@ -1,10 +1,10 @@
 //! Which program runs a root.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use heddle_engines::locate;
 use heddle_roots::Binary;
 use heddle_source::{Diagnostic, Location};
 
@@ -91,16 +91,4 @@ pub fn find(
                  PATH, or set `binary` for this stack in heddle.toml.",
             )
     })
-}
-
-/// A name with a slash is a path from the root of the repository.
-pub fn locate(name: &str, env: &BTreeMap<String, String>, checkout: &Path) -> Option<PathBuf> {
-    let is_program = |path: &PathBuf| {
-        path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
-    };
-    if name.contains('/') {
-        return Some(checkout.join(name)).filter(is_program);
-    }
-    let directories = std::env::split_paths(env.get("PATH")?);
-    directories.filter_map(|it| std::path::absolute(it.join(name)).ok()).find(is_program)
 }

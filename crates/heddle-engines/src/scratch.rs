@@ -9,13 +9,12 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
-use heddle_engines::Files;
 use heddle_model::Value;
 use heddle_source::{EntryKind, RepoPath, Tree};
 
-use crate::DATA_DIRECTORY;
+use crate::Files;
 
-const NEVER_COPIED: [&str; 3] = [".git", DATA_DIRECTORY, ".terragrunt-cache"];
+const NEVER_COPIED: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
 
 /// Removed when dropped. It holds plans and states, so only its owner can enter it.
 pub struct Scratch {
@@ -111,11 +110,6 @@ impl Scratch {
         self.copy(tree, directory, &|path, kind| {
             kind != EntryKind::Directory || !path.below(tree.files()).is_empty()
         })
-    }
-
-    /// Copies the modules that `init` has downloaded, so that a preview uses the same versions.
-    pub fn copy_downloads(&mut self, tree: &dyn Tree, root: &RepoPath) -> io::Result<()> {
-        self.copy(tree, &root.child(DATA_DIRECTORY).child("modules"), &|_, _| true)
     }
 
     /// Links to all that lies beside the checkout and beside each directory above it.
