@@ -14,8 +14,13 @@ const MAX_REPARSED_BYTES: usize = 16 << 20;
 /// The engines accept an object that repeats a key, but a [`Body`] cannot hold one: there the
 /// repeat is a made-up identifier, whose span covers the key as it was written.
 pub fn parse(file: &str, text: &str) -> Result<Body, Diagnostic> {
-    recovering(text, parser::parse_body)
-        .map_err(|error| explain(&error).at(Location::new(file, error.location().line() as u32)))
+    recovering(text, parser::parse_body).map_err(|error| {
+        let mut problem = explain(&error);
+        if text.contains('\r') && !text.contains('\n') {
+            problem = problem.help("Its lines end in CR alone. Save it with LF or CRLF.");
+        }
+        problem.at(Location::new(file, error.location().line() as u32))
+    })
 }
 
 /// Parses one expression. Spans are offsets into `text`.

@@ -2,13 +2,13 @@
 //! stack's code reads, and whose state that is.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use heddle_engines::config::{Config, StackSettings};
 use heddle_engines::{Context, Discovery, Side, Stack};
 use heddle_hcl::Val;
 use heddle_model::{Kind, LooseRead, Read, StackId};
-use heddle_source::{Diagnostic, RepoPath};
+use heddle_source::{Diagnostic, RepoPath, Tree};
 use rayon::prelude::*;
 
 use crate::address::{Address, DEFAULT_WORKSPACE, Locator, argument};
@@ -17,9 +17,9 @@ use crate::draft::Draft;
 use crate::instances::{self, Declared, Strays};
 use crate::link::{Match, Standing, States, Target, cycle_groups, workspace_in};
 use crate::shapes::to_value;
-use crate::sources::{Parsed, Sources};
+use crate::sources::{Directories, Parsed, Sources};
 use crate::walk::{Found, RawRead, Walk};
-use crate::{Env, StateRead, backend, terragrunt};
+use crate::{Binary, Env, StateRead, backend, terragrunt};
 
 /// Parsing and evaluation recurse, within limits that need more than a thread's usual stack.
 const STACK_BYTES: usize = 64 << 20;
@@ -27,6 +27,7 @@ const STACK_BYTES: usize = 64 << 20;
 pub struct Finder {
     context: Arc<Context>,
     parsed: Parsed,
+    head: Mutex<Arc<Directories>>,
 }
 
 /// What all stacks of one side share.
@@ -48,7 +49,7 @@ impl Survey<'_> {
 
 impl Finder {
     pub fn new(context: Arc<Context>) -> Self {
-        Self { context, parsed: Parsed::default() }
+        Self { context, parsed: Parsed::default(), head: Mutex::default() }
     }
 
     pub fn discover(&self, side: &Side) -> Discovery {
@@ -61,8 +62,20 @@ impl Finder {
         }
     }
 
+    /// The program for code that is generated on behalf of `directory`.
+    pub fn binary(&self, tree: &dyn Tree, directory: &RepoPath, declared: Option<&str>) -> Binary {
+        let sources = Sources::new(tree, &self.context.checkout, &self.parsed);
+        crate::binary::choose(&sources, directory, declared, ".terraform")
+    }
+
     fn survey<'a>(&'a self, side: &'a Side) -> Survey<'a> {
-        let sources = Sources::new(&*side.tree, &self.context.checkout, &self.parsed);
+        let mut sources = Sources::new(&*side.tree, &self.context.checkout, &self.parsed);
+        let mut head = self.head.lock().unwrap_or_else(PoisonError::into_inner);
+        match side.tree.differences() {
+            Some(_) => sources.head = head.clone(),
+            None => *head = sources.directories.clone(),
+        }
+        drop(head);
         let layout = Layout::new(&sources);
         let env = self.context.env.iter().filter(|(name, _)| backend::is_relevant(name));
         Survey {
@@ -120,6 +133,7 @@ fn discover(survey: &Survey) -> Discovery {
     diagnostics.retain(|(directory, _)| !called.contains(*directory));
     let warnings = diagnostics.into_iter().map(|(_, warning)| warning);
     Discovery {
+        writes: walked.iter().flat_map(|stack| stack.found.writes.clone()).collect(),
         stacks: link(survey, walked),
         diagnostics: warnings.chain(terragrunt::left_out(sources, config)).collect(),
     }

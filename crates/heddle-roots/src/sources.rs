@@ -32,6 +32,10 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
         drop(cells);
         cell.get_or_init(compute).clone()
     }
+
+    fn known(&self, key: &K) -> Option<V> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(key)?.get().cloned()
+    }
 }
 
 /// Parsed files by their text and whether that is JSON. It serves both sides of a change.
@@ -48,12 +52,20 @@ impl Parsed {
     }
 }
 
+/// What has been read of each directory.
+#[derive(Default)]
+pub struct Directories {
+    listings: Memo<RepoPath, Arc<[Entry]>>,
+    modules: Memo<(RepoPath, bool), Arc<Module>>,
+}
+
 pub struct Sources<'a> {
     tree: &'a dyn Tree,
     pub checkout: &'a Path,
     pub parsed: &'a Parsed,
-    listings: Memo<RepoPath, Arc<[Entry]>>,
-    modules: Memo<(RepoPath, bool), Arc<Module>>,
+    pub directories: Arc<Directories>,
+    /// Those of the head, from which a base takes all that the change leaves alone.
+    pub head: Arc<Directories>,
     texts: Memo<RepoPath, Val>,
     pub pins: Memo<RepoPath, Arc<[Pin]>>,
     pub file_sets: Memo<(RepoPath, String), Option<Arc<[RepoPath]>>>,
@@ -74,8 +86,8 @@ impl<'a> Sources<'a> {
             tree,
             checkout,
             parsed,
-            listings: Memo::default(),
-            modules: Memo::default(),
+            directories: Arc::default(),
+            head: Arc::default(),
             texts: Memo::default(),
             pins: Memo::default(),
             file_sets: Memo::default(),
@@ -84,8 +96,17 @@ impl<'a> Sources<'a> {
 
     /// Git-ignored entries included. Empty if there is no such directory.
     pub fn entries(&self, directory: &RepoPath) -> Arc<[Entry]> {
-        self.listings
-            .get(directory.clone(), || self.tree.list(directory).unwrap_or_default().into())
+        self.directories.listings.get(directory.clone(), || {
+            let same = self.head_if_same(directory).and_then(|it| it.listings.known(directory));
+            same.unwrap_or_else(|| self.tree.list(directory).unwrap_or_default().into())
+        })
+    }
+
+    fn head_if_same(&self, directory: &RepoPath) -> Option<&Directories> {
+        let changed = self.tree.differences()?;
+        let is_same =
+            directory.below(changed).is_empty() && changed.binary_search(directory).is_err();
+        is_same.then_some(&self.head)
     }
 
     pub fn entry_kind(&self, directory: &RepoPath, name: &str) -> Option<EntryKind> {
@@ -141,7 +162,12 @@ impl<'a> Sources<'a> {
     pub fn module(&self, directory: &RepoPath, tofu: bool) -> Arc<Module> {
         let load = |tofu| {
             let key = (directory.clone(), tofu);
-            self.modules.get(key, || Arc::new(Module::load(self, directory, tofu)))
+            self.directories.modules.get(key.clone(), || {
+                let same = self.head_if_same(directory).and_then(|it| it.modules.known(&key));
+                // A link, broken or not, may lead to a file that did change.
+                same.filter(|module| module.links.is_empty() && module.diagnostics.is_empty())
+                    .unwrap_or_else(|| Arc::new(Module::load(self, directory, tofu)))
+            })
         };
         let whole = load(true);
         if tofu || !whole.has_tofu_files { whole } else { load(false) }

@@ -1,5 +1,7 @@
 //! Which directories are roots, which of their files count, and which program runs them.
 
+use heddle_source::{BaseTree, Tree};
+
 use super::*;
 
 #[test]
@@ -114,4 +116,30 @@ fn files_as_windows_saves_them_give_the_same_result() {
         *text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     }
     assert_eq!(files.discover().is_clean().reads("app"), "net");
+    files.file("net/main.tf", s3("net").replace('\n', "\r")).discover().says("CR alone");
+}
+
+#[test]
+fn a_base_takes_from_the_head_only_what_the_change_leaves_alone() {
+    let head = Arc::new(ListedTree::from_files([
+        ("edited/main.tf", s3("edited-now")),
+        ("linked/main.tf -> ../shared/backend", String::new()),
+        ("same/main.tf", s3("same")),
+        ("shared/backend", s3("linked-now")),
+    ]));
+    let before = ListedTree::from_files([
+        ("edited/main.tf", s3("edited-then")),
+        ("gone/main.tf", s3("gone")),
+        ("shared/backend", s3("linked-then")),
+    ]);
+    let changed = before.files().to_vec();
+    let base = Arc::new(BaseTree::new(head.clone(), before, changed));
+    let finder =
+        Finder::new(Arc::new(Context { checkout: "/checkout".into(), ..Context::default() }));
+    let states = |tree: Arc<dyn Tree>| {
+        let stacks = finder.discover(&Side { tree, config: Arc::default() }).stacks;
+        spaced(stacks.into_iter().filter_map(|stack| stack.state)).replace("s3://b/", "")
+    };
+    assert_eq!(states(head), "edited-now linked-now same");
+    assert_eq!(states(base), "edited-then gone linked-then same");
 }
