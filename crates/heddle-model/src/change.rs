@@ -59,6 +59,21 @@ pub struct Change {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kept: Vec<Attribute>,
     pub causes: Vec<Location>,
+    /// The part of an app that the object belongs to, such as `media (Bucket)`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub construct: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub permissions: Vec<Permission>,
+}
+
+/// What a change does to one part of an app's access to another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Permission {
+    pub who: String,
+    pub on: String,
+    /// IAM actions, or ports.
+    pub gains: Vec<String>,
+    pub loses: Vec<String>,
 }
 
 impl Change {
@@ -74,6 +89,8 @@ impl Change {
             attributes: Vec::new(),
             kept: Vec::new(),
             causes: Vec::new(),
+            construct: None,
+            permissions: Vec::new(),
         }
     }
 

@@ -12,7 +12,7 @@ mod stack;
 mod value;
 
 pub use attribute_path::{AttributePath, Step};
-pub use change::{Action, Attribute, Change};
+pub use change::{Action, Attribute, Change, Permission};
 pub use change_set::{ChangeSet, Code, PlanOptions, StackPlan, Status};
 pub use digest::sha256;
 pub use outcome::{Applied, StackResult};

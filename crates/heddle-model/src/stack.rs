@@ -44,16 +44,20 @@ impl fmt::Display for StackId {
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Terraform,
+    Terragrunt,
     Pulumi,
     Flux,
+    App,
 }
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Terraform => "terraform",
+            Self::Terragrunt => "terragrunt",
             Self::Pulumi => "pulumi",
             Self::Flux => "flux",
+            Self::App => "app",
         })
     }
 }

@@ -5,6 +5,7 @@
 
 mod attributes;
 mod change;
+mod constructs;
 pub mod diagram;
 mod diff;
 mod escape;

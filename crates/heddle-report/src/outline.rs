@@ -141,7 +141,11 @@ pub fn sections(set: &ChangeSet) -> Vec<Section<'_>> {
 
 /// Terraform's creates and outputs are often alike by chance, and read best with their stack.
 fn can_share(kind: Kind, change: &Change) -> bool {
-    kind == Kind::Flux || change.action == Action::Update && !change.is_output()
+    match kind {
+        Kind::Flux => true,
+        Kind::App => false,
+        _ => change.action == Action::Update && !change.is_output(),
+    }
 }
 
 fn peers(set: &ChangeSet) -> Vec<Peers<'_>> {

@@ -3,10 +3,10 @@
 use heddle_model::{Kind, StackPlan};
 use heddle_source::Diagnostic;
 
-use crate::change;
 use crate::line::{Line, Sign, Tone, indented, packed, paragraph};
 use crate::outline::{Scope, Section, grouped};
 use crate::wording::{Caveat, brief_reason, count, counts, some_of, verdict};
+use crate::{change, constructs};
 
 /// The most stacks that a title names. If there are more, the body names them all.
 const NAMED: usize = 2;
@@ -33,6 +33,7 @@ impl Section<'_> {
             self.changes.iter().partition(|change| change::is_plain_output(change));
         match self.stacks[0].kind {
             Kind::Flux => blocks.extend(change::alike_together(&objects)),
+            Kind::App => blocks.extend(constructs::blocks(&objects)),
             _ => blocks.extend(objects.into_iter().map(change::object)),
         }
         blocks.push(change::outputs(&outputs));

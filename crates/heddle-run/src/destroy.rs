@@ -19,11 +19,13 @@ impl Workspace {
         paths: &[String],
     ) -> Result<Selection, Diagnostic> {
         for id in selection.ids().filter(|_| !paths.is_empty()) {
-            let stack = &self.node(id).stack;
+            let Node { stack, engine, .. } = self.node(id);
             let names_it = |typed: &String| {
                 [id.as_str(), stack.path.as_str()].contains(&typed.as_str())
                     || (self.checkout.locate(typed)).is_some_and(|path| {
-                        stack.path.starts_with(&path) || path.as_str() == id.as_str()
+                        stack.path.starts_with(&path)
+                            || path.as_str() == id.as_str()
+                            || engine.declared_in(stack) == Some(&path)
                     })
             };
             if !paths.iter().any(names_it) {

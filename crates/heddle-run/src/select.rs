@@ -4,10 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use heddle_engines::{Input, config};
 use heddle_model::{Reason, StackId};
-use heddle_source::{Diagnostic, RepoPath};
+use heddle_source::{Diagnostic, Location, RepoPath};
 
 use crate::Workspace;
 use crate::inventory::Node;
+
+/// An unresolved read may be of every stack, and naming them all would explain nothing more.
+const ENOUGH_REASONS: usize = 10;
 
 /// What the user typed.
 #[derive(Clone, Default)]
@@ -96,6 +99,7 @@ impl Workspace {
                 input.files.contains(&path) || input.files.anchor().starts_with(&path)
             };
             matching(&|node| node.stack.id.as_str() == path.as_str() || node.stack.path == path)
+                .or_else(|| matching(&|node| node.engine.declared_in(&node.stack) == Some(&path)))
                 .or_else(|| matching(&|node| node.stack.path.starts_with(&path)))
                 .or_else(|| matching(&|node| node.stack.inputs.iter().any(uses)))
         };
@@ -139,13 +143,15 @@ impl Workspace {
         let readers = self.readers();
         let mut pending: Vec<_> = selection.ids().cloned().collect();
         while let Some(upstream) = pending.pop() {
-            for (reader, step) in readers.get(&upstream).into_iter().flatten() {
-                let chosen = selection.0.entry((*reader).clone()).or_insert_with(|| {
-                    pending.push((*reader).clone());
+            for reader in readers.get(&upstream).into_iter().flatten() {
+                let chosen = selection.0.entry(reader.id.clone()).or_insert_with(|| {
+                    pending.push(reader.id.clone());
                     Chosen { reasons: Vec::new(), only_a_reader: true }
                 });
-                let stack = Some(upstream.clone());
-                chosen.reasons.push(Reason { file: None, stack, via: vec![step.clone()] });
+                if reader.is_sure || chosen.reasons.len() < ENOUGH_REASONS {
+                    let stack = Some(upstream.clone());
+                    chosen.reasons.push(Reason { file: None, stack, via: vec![reader.step()] });
+                }
             }
         }
         for Chosen { reasons, .. } in selection.0.values_mut() {
@@ -155,23 +161,35 @@ impl Workspace {
         selection
     }
 
-    /// For each stack, its readers and where they read it.
-    pub(crate) fn readers(&self) -> BTreeMap<&StackId, Vec<(&StackId, String)>> {
+    /// For each stack, who reads it or may do so.
+    fn readers(&self) -> BTreeMap<&StackId, Vec<Reader<'_>>> {
         let mut readers = BTreeMap::<_, Vec<_>>::new();
         for Node { stack, .. } in self.head.nodes.values().filter(|node| !node.removed) {
             for read in &stack.reads {
-                let place =
-                    read.location.as_ref().map(|at| format!(" at {at}")).unwrap_or_default();
-                readers.entry(&read.stack).or_default().push((&stack.id, format!("read{place}")));
+                let reader = Reader { id: &stack.id, at: read.location.as_ref(), is_sure: true };
+                readers.entry(&read.stack).or_default().push(reader);
             }
             for read in &stack.loose_reads {
                 for candidate in read.candidates.iter().filter(|id| **id != stack.id) {
-                    let step = format!("may be read at {}", read.location);
-                    readers.entry(candidate).or_default().push((&stack.id, step));
+                    let reader = Reader { id: &stack.id, at: Some(&read.location), is_sure: false };
+                    readers.entry(candidate).or_default().push(reader);
                 }
             }
         }
         readers
+    }
+}
+
+struct Reader<'a> {
+    id: &'a StackId,
+    at: Option<&'a Location>,
+    is_sure: bool,
+}
+
+impl Reader<'_> {
+    fn step(&self) -> String {
+        let place = self.at.map(|at| format!(" at {at}")).unwrap_or_default();
+        format!("{}{place}", if self.is_sure { "read" } else { "may be read" })
     }
 }
 

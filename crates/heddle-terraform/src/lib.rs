@@ -13,6 +13,7 @@ mod apply;
 mod check;
 mod cli;
 mod flow;
+mod hosted;
 mod link;
 mod modules;
 mod plan_file;
@@ -22,15 +23,21 @@ mod probe;
 mod session;
 mod state;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use heddle_engines::{
     Context, Deployed, Discovery, Engine, Failure, Job, Outcome, Outputs, Prepared, Preview, Side,
     Stack,
 };
-use heddle_model::{Kind, PlanOptions};
+use heddle_model::{Kind, PlanOptions, Value};
 use heddle_roots::{Finder, Root};
 use heddle_source::{Diagnostic, RepoPath};
+pub use cli::messages;
+pub use hosted::{Hosted, SavedPlan};
+pub use link::hcl::value as hcl_literal;
+pub use link::routes::literal_type;
+pub use preview::lacks_a_file;
 use session::Session;
 
 const LOCK_FILE: &str = ".terraform.lock.hcl";
@@ -47,6 +54,27 @@ impl Terraform {
     pub fn new(context: Arc<Context>) -> Self {
         let finder = Finder::new(context.clone());
         Self { context, finder, programs: Default::default(), probes: Default::default() }
+    }
+
+    pub fn finder(&self) -> &Finder {
+        &self.finder
+    }
+
+    /// The path of the program that `binary` stands for.
+    pub fn program(
+        &self,
+        binary: &heddle_roots::Binary,
+        env: &BTreeMap<String, String>,
+    ) -> Result<std::path::PathBuf, Diagnostic> {
+        cli::program::find(binary, env, &self.context.checkout)
+    }
+
+    /// The managed objects of a stack's state by address, and its outputs.
+    pub fn stored(&self, job: &Job) -> Result<(BTreeMap<String, Value>, Outputs), Failure> {
+        let mut session = Session::in_copy(self, job, job.settings.for_plan())?;
+        let state = session.state()?;
+        let objects = state.managed().map(|it| (it.address.clone(), it.value.clone()));
+        Ok((objects.collect(), session.applied_outputs(&state)?))
     }
 }
 
@@ -70,7 +98,7 @@ impl Engine for Terraform {
 
     fn preview(&self, job: &Job) -> Preview {
         match Session::in_copy(self, job, job.settings.for_plan()) {
-            Ok(session) => preview::preview(session),
+            Ok(session) => preview::preview(session, true),
             Err(errors) => Outcome::Failed(errors).into(),
         }
     }
@@ -84,10 +112,7 @@ impl Engine for Terraform {
     fn deployed(&self, job: &Job) -> Result<Deployed, Failure> {
         let mut session = Session::in_copy(self, job, job.settings.for_plan())?;
         let state = session.state()?;
-        Ok(Deployed {
-            exists: state.managed().next().is_some() || !state.outputs.is_empty(),
-            states_read: session.addresses(&state.reads()),
-        })
+        Ok(session.deployed(&state))
     }
 
     /// The lock file's content shows in the provider versions, and `init` may rewrite it.

@@ -35,6 +35,11 @@ pub struct StackSettings {
     pub backend_files: Option<Vec<String>>,
     /// `-backend-config` pairs.
     pub backend: BTreeMap<String, String>,
+
+    /// An app's file in the stack's directory, if its name does not show that it is one.
+    pub program: Option<String>,
+    /// An app is one stack for each.
+    pub environments: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +78,8 @@ impl StackSettings {
         self.apply.merge(&other.apply);
         replace(&mut self.signal_only, &other.signal_only);
         replace(&mut self.wrapper, &other.wrapper);
+        replace(&mut self.program, &other.program);
+        replace(&mut self.environments, &other.environments);
         replace(&mut self.binary, &other.binary);
         replace(&mut self.workspace, &other.workspace);
         replace(&mut self.workspaces, &other.workspaces);

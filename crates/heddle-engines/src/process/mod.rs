@@ -10,13 +10,13 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
-#[derive(Default)]
-pub struct Processes(Mutex<Running>);
+#[derive(Clone, Default)]
+pub struct Processes(Arc<Mutex<Running>>);
 
 #[derive(Default)]
 struct Running {

@@ -22,9 +22,9 @@ const SHORTEST_IN_WORD: usize = 6;
 /// A line of a longer secret counts as a secret itself from this length.
 const SHORTEST_LINE: usize = 16;
 
-/// Every secret value that a run has met, shared by its threads.
-#[derive(Default)]
-pub struct Secrets(Mutex<Known>);
+/// Every secret value that a run has met, shared by its threads and by every clone.
+#[derive(Clone, Default)]
+pub struct Secrets(Arc<Mutex<Known>>);
 
 #[derive(Default)]
 struct Known {
