@@ -64,6 +64,9 @@ fn merge_alike(mut stacks: Vec<StackSummary>) -> Vec<StackSummary> {
     for stack in stacks.iter().filter(|stack| !joined.contains(&stack.id)) {
         let is_changed = stack.reasons.iter().any(|reason| reason.file.is_some());
         let arrows = (candidates(stack), readers.get(&stack.id));
+        if arrows.0.is_empty() && arrows.1.is_none() {
+            continue;
+        }
         let likeness = (&stack.path, (stack.kind, stack.removed, is_changed), arrows);
         groups.entry(likeness).or_default().push(&stack.id);
     }

@@ -206,6 +206,7 @@ fn a_stack_that_may_be_read_selects_its_reader_and_shares_a_box_with_its_like() 
     3 stacks in 1 wave, 1 read unresolved
     ");
     repo.heddle("graph --format dot").ok().says("db (2 stacks)").never_says("db:dev");
+    repo.heddle("graph --format dot db").ok().says("db:dev");
 }
 
 #[test]
