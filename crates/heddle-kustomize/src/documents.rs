@@ -99,6 +99,9 @@ impl Text {
     /// kustomize splits files at `---` lines before it parses them.
     fn separators(&self) -> Result<usize> {
         let mut count = 0;
+        if !self.content.contains("\n---") {
+            return Ok(0);
+        }
         for (start, _) in self.content.match_indices("\n---") {
             let Some((rest, _)) = self.content[start + 4..].split_once('\n') else { break };
             if !rest.trim().is_empty() && !rest.trim().starts_with('#') {

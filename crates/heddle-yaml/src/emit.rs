@@ -88,9 +88,12 @@ pub fn looks_like_syntax(text: &str) -> bool {
         [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => true,
         [first, ..] => b" #,[]{}&*!|>'\"%@`".contains(first),
     };
-    starts_as_syntax
-        || text.ends_with([' ', ':'])
-        || bytes.windows(2).any(|pair| pair == b": " || pair == b" #")
+    // Without branches, so that it is compiled to vector instructions.
+    let has_mark =
+        bytes.iter().zip(bytes.get(1..).unwrap_or_default()).fold(false, |found, (&a, &b)| {
+            found | (a == b':') & (b == b' ') | (a == b' ') & (b == b'#')
+        });
+    starts_as_syntax || has_mark || text.ends_with([' ', ':'])
 }
 
 #[derive(Default)]

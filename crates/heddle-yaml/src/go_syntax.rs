@@ -45,11 +45,11 @@ impl<'a> Check<'a> {
     pub fn see(&mut self, event: &Event, span: &Span) -> Result<(), Objection> {
         let range = span.byte_range().unwrap_or_default();
         match event {
-            Event::SequenceStart { style, .. } | Event::MappingStart { style, .. } => {
-                if *style == StructureStyle::Flow || self.in_flow() {
-                    self.gap(range.start, range.start, false)?;
-                    self.flow_depth += 1;
-                }
+            Event::SequenceStart { style, .. } | Event::MappingStart { style, .. }
+                if *style == StructureStyle::Flow || self.in_flow() =>
+            {
+                self.gap(range.start, range.start, false)?;
+                self.flow_depth += 1;
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } if self.in_flow() => {
                 self.flow_depth -= 1;

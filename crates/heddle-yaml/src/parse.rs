@@ -14,6 +14,7 @@ pub const MAX_DEPTH: usize = 200;
 /// How much the aliases of one text may add to it. A value counts as its text plus 16 bytes.
 pub const MAX_ALIAS_BYTES: usize = 16 << 20;
 const NODE_BYTES: usize = 16;
+const RECENT_KEYS: usize = 251;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ParseOptions {
@@ -70,6 +71,8 @@ fn read<'a>(
         repeats,
         go_check,
         anchors: HashMap::new(),
+        open_entries: Vec::new(),
+        recent: vec![None; RECENT_KEYS],
         bytes: 0,
         alias_bytes: 0,
         deepest: 0,
@@ -99,6 +102,10 @@ struct Reader<'a> {
     repeats: Repeats,
     go_check: Option<Check<'a>>,
     anchors: HashMap<usize, Anchored>,
+    /// The entries of all unfinished mappings, so that each is allocated once, at its own size.
+    open_entries: Vec<Entry>,
+    /// Large files repeat a few keys thousands of times, and these share their text.
+    recent: Vec<Option<Arc<str>>>,
     /// The expanded size of all that was read.
     bytes: usize,
     alias_bytes: usize,
@@ -213,18 +220,33 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn key(&mut self, event: Event<'a>, line: usize, depth: usize) -> Result<Scalar, Diagnostic> {
+        if let Event::Scalar { value, style, anchor_id: 0, tag: None, .. } = &event
+            && matches!(style, ScalarStyle::Plain { implicit: false, .. })
+        {
+            self.bytes += NODE_BYTES + value.len();
+            let ends = value.bytes().take(2).chain(value.bytes().next_back());
+            let hash = ends.fold(value.len(), |hash, byte| hash * 31 + usize::from(byte));
+            let slot = &mut self.recent[hash % RECENT_KEYS];
+            slot.take_if(|known| **known != **value);
+            let text = slot.get_or_insert_with(|| Arc::from(&**value));
+            return Ok(Scalar::new(text.clone(), Style::Plain));
+        }
+        self.node(event, line, depth)?.as_scalar().cloned().ok_or_else(|| {
+            Diagnostic::error("a key is a list or a mapping")
+                .at(self.at(line))
+                .help("If this is a template such as {{ name }}, put it in quotes.")
+        })
+    }
+
     fn entries(&mut self, depth: usize) -> Result<Vec<Entry>, Diagnostic> {
-        let (mut entries, mut inherited) = (Vec::new(), Vec::new());
+        let (start, mut inherited) = (self.open_entries.len(), Vec::new());
         loop {
             let (event, key_line) = self.next()?;
             if matches!(event, Event::MappingEnd { .. }) {
                 break;
             }
-            let Some(key) = self.node(event, key_line, depth)?.as_scalar().cloned() else {
-                return Err(Diagnostic::error("a key is a list or a mapping")
-                    .at(self.at(key_line))
-                    .help("If this is a template such as {{ name }}, put it in quotes."));
-            };
+            let key = self.key(event, key_line, depth)?;
             let (event, line) = self.next()?;
             let is_alias = event.is_alias();
             let mut value = self.node(event, line, depth)?;
@@ -240,8 +262,9 @@ impl<'a> Reader<'a> {
             if !is_alias {
                 value.location.line = key_line as u32 + self.line_offset;
             }
-            entries.push(Entry { key, value });
+            self.open_entries.push(Entry { key, value });
         }
+        let entries = self.open_entries.drain(start..).collect();
         let mut entries = self.without_duplicates(entries)?;
         if !inherited.is_empty() {
             let mut keys: HashSet<_> = entries.iter().map(|entry| entry.key.text.clone()).collect();
