@@ -142,7 +142,8 @@ fn spelled(source: &Node, typed: Typed) -> Result<String> {
 
 fn expand(field: &mut Node, values: &HashMap<&str, Value>, editor: &mut Editor) -> Result<()> {
     let is_untagged = field.as_scalar().is_some_and(|scalar| scalar.style == Style::Untagged);
-    if !is_untagged && !(is_string(field) && field.raw().contains('$')) {
+    let may_use_vars = is_string(field) && field.raw().contains('$');
+    if !is_untagged && !may_use_vars {
         return Ok(());
     }
     let (mut text, mut style, mut rest) = (String::new(), Style::Text, field.raw());
