@@ -29,7 +29,7 @@ pub(super) struct Mention<'a> {
 
 impl Inputs<'_> {
     /// Looks for paths in the value of the argument `name`.
-    pub fn scan(&self, mention: &Mention, name: &str, value: &Val) {
+    pub(super) fn scan(&self, mention: &Mention, name: &str, value: &Val) {
         match value {
             Val::List(items) | Val::Set(items) => {
                 items.iter().for_each(|it| self.scan(mention, name, it))
@@ -44,7 +44,7 @@ impl Inputs<'_> {
     }
 
     /// Looks in a value whose use is not known. Only what is plainly a path counts.
-    pub fn scan_lost(&self, mention: &Mention, value: &Val) {
+    pub(super) fn scan_lost(&self, mention: &Mention, value: &Val) {
         match value {
             Val::List(items) | Val::Set(items) => {
                 items.iter().for_each(|it| self.scan_lost(mention, it))
