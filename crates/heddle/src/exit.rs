@@ -10,6 +10,11 @@ pub enum Exit {
     Refused = 3,
 }
 
+impl Exit {
+    /// `solve` wrote a graph that cannot be deployed as it is.
+    pub const INVALID_PROPERTIES: Self = Self::Changes;
+}
+
 /// What stops a command.
 pub struct Error(pub Vec<Diagnostic>);
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use heddle_model::{StackId, StackSummary};
 use heddle_report::diagram::{self, Diagram};
 
-use super::list;
-use crate::exit::Outcome;
+use super::{architecture, list, solve};
+use crate::exit::{Exit, Outcome};
 use crate::options::Stacks;
 use crate::terminal;
 
@@ -35,13 +35,17 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Outcome {
+    if let [file] = &args.stacks.paths[..]
+        && architecture::is_solver_file(file.as_ref())
+    {
+        let graph = solve::Input::of(file.as_ref()).solve()?;
+        show(&architecture::diagram(&graph), &args)?;
+        terminal::report(&solve::diagnostics(&graph.problems));
+        return Ok(if graph.is_deployable() { Exit::Done } else { Exit::Failed });
+    }
     let (stacks, problems, exit) =
         list::summarise(&args.stacks.all_by_default(args.changed), args.offline)?;
-    let text = draw(&diagram::of_stacks(&merge_alike(stacks)), &args);
-    match &args.out {
-        Some(file) => terminal::save(file, &text)?,
-        None => terminal::print_data(&text)?,
-    }
+    show(&diagram::of_stacks(&merge_alike(stacks)), &args)?;
     list::report(&problems, false);
     Ok(exit)
 }
@@ -93,6 +97,14 @@ fn merge_alike(mut stacks: Vec<StackSummary>) -> Vec<StackSummary> {
 
 fn candidates(stack: &StackSummary) -> BTreeSet<&StackId> {
     stack.loose_reads.iter().flat_map(|read| &read.candidates).collect()
+}
+
+fn show(diagram: &Diagram, args: &Args) -> Result<(), heddle_source::Diagnostic> {
+    let text = draw(diagram, args);
+    match &args.out {
+        Some(file) => terminal::save(file, &text),
+        None => Ok(terminal::print_data(&text)?),
+    }
 }
 
 fn draw(diagram: &Diagram, args: &Args) -> String {

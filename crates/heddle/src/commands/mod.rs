@@ -1,13 +1,17 @@
 //! One file for each command.
 
 mod apply;
+mod architecture;
 mod check;
+mod explain;
+mod generate;
 mod graph;
 mod list;
 mod outputs;
 mod plan;
 mod render;
 mod show;
+mod solve;
 mod up;
 
 use crate::exit::Outcome;
@@ -16,7 +20,7 @@ use crate::exit::Outcome;
 pub enum Command {
     /// List stacks, their reads, and why a change reaches them
     List(list::Args),
-    /// Draw the stacks and their reads
+    /// Draw the stacks and their reads, or the architecture in a graph or constraints file
     Graph(graph::Args),
     /// Run every check that needs no credentials
     Check(check::Args),
@@ -34,6 +38,12 @@ pub enum Command {
     Outputs(outputs::Args),
     /// Print what `kustomize build` prints or Flux applies, with secrets masked
     Render(render::Args),
+    /// Complete a few constraints into a deployable graph of resources
+    Solve(solve::Args),
+    /// Write a graph as code that stands alone
+    Generate(generate::Args),
+    /// Say why the solver gave a graph a resource or a value
+    Explain(explain::Args),
 }
 
 impl Command {
@@ -49,6 +59,9 @@ impl Command {
             Self::Down(args) => up::down(args),
             Self::Outputs(args) => outputs::run(args),
             Self::Render(args) => render::run(args),
+            Self::Solve(args) => solve::run(args),
+            Self::Generate(args) => generate::run(args),
+            Self::Explain(args) => explain::run(args),
         }
     }
 }

@@ -1,0 +1,31 @@
+type: aws:api_resource
+title: API path
+view: small
+glue: true
+container: RestApi
+properties:
+  RestApi: {type: aws:rest_api, up: true, placed: true, required: true, to: rest_api_id}
+  ParentResource: {type: aws:api_resource, up: true, placed: true, to: none}
+  FullPath: {required: true, to: none}
+  PathPart: {default: "=last_part(self.FullPath, '/')"}
+attributes:
+  Id: =own('id')
+rules:
+  - if: route_parent(self.FullPath) and route_is_valid(self.FullPath)
+    make: aws:api_resource
+    name: =route_name(route_parent(self.FullPath))
+    with: {RestApi: =self.RestApi, FullPath: =route_parent(self.FullPath)}
+    reuse: [RestApi, FullPath]
+    shared: true
+    into: self.ParentResource
+    why: lies below another path
+  - if: starts(self.PathPart, '{')
+    set: self.RestApi.Parameters[route_parent(self.FullPath)]
+    to: =self.PathPart
+    clash: API Gateway allows one parameter name below `${route_parent(self.FullPath)}/`
+lower:
+  main:
+    resource: aws_api_gateway_resource
+    with: {parent_id: =self.ParentResource#Id or self.RestApi#RootResourceId}
+deploy:
+  apigateway: GET POST PUT PATCH DELETE

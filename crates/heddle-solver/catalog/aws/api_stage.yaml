@@ -1,0 +1,26 @@
+type: aws:api_stage
+title: API stage
+is: [cloudfront_origin, api_stage]
+view: small
+glue: true
+container: RestApi
+properties:
+  RestApi: {type: aws:rest_api, placed: true, required: true, to: rest_api_id}
+  Deployment: {type: aws:api_deployment, to: deployment_id}
+  StageName: {default: stage, keep: []}
+  include: [tags]
+attributes:
+  InvokeUrl: =own('invoke_url')
+  DomainName: ${self.RestApi#Id}.execute-api.${aws('region')}.amazonaws.com
+rules:
+  - make: aws:api_deployment
+    name: ${self.RestApi.name}-deployment
+    with: {RestApi: =self.RestApi}
+    reuse: [RestApi]
+    shared: true
+    into: self.Deployment
+    why: serves a deployment of its API
+lower:
+  main: {resource: aws_api_gateway_stage}
+deploy:
+  apigateway: GET POST PUT PATCH DELETE

@@ -1,0 +1,6 @@
+type: aws:region
+title: region
+glue: true
+attributes:
+  Name: =aws('region')
+lookup: {}

@@ -1,0 +1,13 @@
+type: aws:route_table_association
+title: route table association
+glue: true
+properties:
+  SubnetId: {refers: aws:subnet, via: Id, up: true, placed: true, required: true}
+  RouteTableId: {refers: aws:route_table, via: Id, placed: true, required: true}
+attributes:
+  Id: =own('id')
+lower:
+  main: {resource: aws_route_table_association}
+lookup: {}
+deploy:
+  ec2: AssociateRouteTable DisassociateRouteTable ReplaceRouteTableAssociation DescribeRouteTables

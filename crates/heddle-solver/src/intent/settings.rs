@@ -1,0 +1,139 @@
+//! Resource and output constraints.
+
+use heddle_source::Diagnostic;
+
+use super::{Batch, Output, Setting, conflict};
+use crate::catalog::Repeat;
+use crate::expression::variable_name;
+use crate::value::is_identifier;
+use crate::{Constraint, Presence, PropertyOperator, PropertyPath, ResourceId, Text, Value};
+
+impl Batch<'_> {
+    pub(super) fn change_property(
+        &mut self,
+        operator: PropertyOperator,
+        target: &ResourceId,
+        path: &PropertyPath,
+        value: &Value,
+        constraint: &Constraint,
+    ) -> Result<(), Diagnostic> {
+        let kind = self.intent.catalog.type_of(target)?;
+        if target.is_selector() {
+            return Err(Diagnostic::error(format!("`{target}` lacks a name")));
+        }
+        let target = self.resolve(target);
+        let node = self.intent.nodes.get(&target);
+        let property =
+            kind.settable(path, node.is_some_and(|it| it.presence == Presence::Import))?;
+        let mut value =
+            property.coerce(value, &path.to_string())?.rewritten(&|id| Some(self.resolve(id)));
+        if property.secret && !value.is_null() && value.resource().is_none() {
+            let stem = node.map_or(target.name(), |node| node.history.stem(&target));
+            value = self.withheld(value, &format!("{stem}_{path}"), constraint);
+        }
+        let is_collection = property.repeat != Repeat::One || property.fields().is_some();
+        let (operator, value) = match operator {
+            PropertyOperator::Add if !is_collection => (PropertyOperator::Equals, value),
+            PropertyOperator::Remove if !is_collection => (operator, Value::Null),
+            _ => (operator, value),
+        };
+        let phrase = match operator {
+            PropertyOperator::Equals if value.is_collection() => format!("has {path} set"),
+            PropertyOperator::Equals => format!("has {path} set to {value}"),
+            PropertyOperator::Add => format!("has something added to {path}"),
+            PropertyOperator::Remove => format!("has something removed from {path}"),
+        };
+        let new = Setting {
+            operator,
+            path: path.clone(),
+            value,
+            origin: self.origin(&target, phrase, constraint),
+        };
+        let batch = self.intent.batch;
+        let settings = self.intent.settings.entry(target.clone()).or_default();
+        let unsets = operator == PropertyOperator::Remove && new.value.is_null();
+        if operator == PropertyOperator::Equals {
+            let current =
+                settings.iter().filter(|old| old.origin.batch == batch && old.operator == operator);
+            if let Some(old) =
+                current.into_iter().find(|old| disagree(old, &new) || disagree(&new, old))
+            {
+                let summary = format!("`{path}` of `{target}` is given two values");
+                return Err(conflict(summary, &old.origin.cause, &new.origin.cause));
+            }
+        }
+        if operator == PropertyOperator::Equals || unsets {
+            settings
+                .retain(|old| !old.path.is_within(path) || old.origin.batch == batch && !unsets);
+            // An earlier value of the whole no longer has a say in this part.
+            for old in settings.iter_mut().filter(|old| path.is_within(&old.path)) {
+                let part = &path.0[old.path.0.len()..];
+                if (unsets || old.origin.batch != batch)
+                    && !part.is_empty()
+                    && !old.value.at(part).is_null()
+                {
+                    old.value.unset(part);
+                }
+            }
+        }
+        settings
+            .retain(|old| (old.operator, &old.path, &old.value) != (operator, path, &new.value));
+        if !unsets {
+            settings.push(new);
+        }
+        Ok(())
+    }
+
+    /// Stands a variable in for a secret, so that it reaches no file.
+    fn withheld(&mut self, value: Value, name: &str, constraint: &Constraint) -> Value {
+        if let Value::Call("input" | "secret_input", name) = value {
+            return Value::Call("secret_input", name);
+        }
+        if !value.references().is_empty() {
+            return value;
+        }
+        let name = variable_name(name).to_lowercase();
+        self.intent.warnings.push(
+            Diagnostic::warning("a secret is kept out of the graph and the generated code")
+                .at(constraint.location.clone())
+                .help(format!(
+                    "Pass it as the variable `{name}`, and write `{{$input: {name}}}` here."
+                )),
+        );
+        Value::secret_input(&name)
+    }
+
+    pub(super) fn change_output(
+        &mut self,
+        name: &Text,
+        value: &Value,
+        constraint: &Constraint,
+    ) -> Result<(), Diagnostic> {
+        if !is_identifier(name) {
+            return Err(Diagnostic::error(format!("`{name}` cannot name an output"))
+                .help("Start with a letter, and use only letters, digits, `_` and `-`."));
+        }
+        let value = value.rewritten(&|id| Some(self.resolve(id)));
+        let origin = self.origin(&ResourceId::new("output", "", name), "is declared", constraint);
+        if let Some(old) = self.intent.outputs.get(name)
+            && self.is_current(&old.origin)
+            && old.value != value
+        {
+            return Err(conflict(
+                format!("output `{name}` is given two values"),
+                &old.origin.cause,
+                &origin.cause,
+            ));
+        }
+        self.intent.outputs.insert(name.clone(), Output { value, origin });
+        Ok(())
+    }
+}
+
+/// Whether `whole` gives the place of `part` another value.
+fn disagree(whole: &Setting, part: &Setting) -> bool {
+    part.path.is_within(&whole.path) && {
+        let there = whole.value.at(&part.path.0[whole.path.0.len()..]);
+        !there.is_null() && *there != part.value
+    }
+}

@@ -1,0 +1,131 @@
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use heddle_codegen::{Options, Program, lower, terraform};
+use heddle_source::Diagnostic;
+
+use super::solve::{self, Input};
+use crate::exit::{Exit, Outcome};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: Input,
+    /// Where to write the code. Files that heddle did not write are left alone
+    #[arg(short, long, value_name = "DIR")]
+    output_dir: PathBuf,
+    /// Starts every deployed name [default: the one that DIR was generated with, or else app]
+    #[arg(short, long, value_name = "APP", value_parser = app_name)]
+    app_name: Option<String>,
+    /// Where the graph's paths to code and Dockerfiles start
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    source_dir: PathBuf,
+    /// The language to write
+    #[arg(long, value_enum, default_value_t)]
+    target: Target,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Target {
+    /// HCL, for OpenTofu and Terraform
+    #[default]
+    Terraform,
+}
+
+fn app_name(name: &str) -> Result<String, &'static str> {
+    let fits = name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
+    if fits {
+        Ok(name.into())
+    } else {
+        Err("start with a letter, and use only letters, digits, - and _")
+    }
+}
+
+pub fn run(args: Args) -> Outcome {
+    let graph = args.input.solve()?;
+    let mut warnings = solve::diagnostics(&graph.problems);
+    if !graph.is_deployable() {
+        return Err(warnings.into());
+    }
+    let directory = &args.output_dir;
+    solve::create_directory(directory)?;
+    let earlier = generated_files(directory)?;
+    let earlier_app = earlier.values().find_map(|text| terraform::app_of(text));
+    let app = args.app_name.as_deref().or(earlier_app).unwrap_or("app");
+    if let Some(earlier) = earlier_app.filter(|earlier| *earlier != app) {
+        warnings.push(
+            Diagnostic::warning(format!("this code was generated for the app `{earlier}`"))
+                .detail("Under another name, what is deployed from it would be replaced."),
+        );
+    }
+    let options =
+        Options { app: app.into(), source_directory: relative(&args.source_dir, directory)? };
+    let program = lower(&graph, &options)?;
+    let files = match args.target {
+        Target::Terraform => terraform::files(&program),
+    };
+    if let Some(name) =
+        files.keys().find(|name| !earlier.contains_key(*name) && directory.join(name).exists())
+    {
+        let error = Diagnostic::error(format!(
+            "{} is not heddle's to replace",
+            directory.join(name).display()
+        ));
+        return Err(error.help("Rename that file, or generate into another directory.").into());
+    }
+    for (name, text) in &files {
+        terminal::save(&directory.join(name), text)?;
+    }
+    for name in earlier.keys().filter(|name| !files.contains_key(*name)) {
+        std::fs::remove_file(directory.join(name))?;
+    }
+    terminal::report(&warnings);
+    terminal::say(&summary(&program, directory));
+    Ok(Exit::Done)
+}
+
+/// The name and text of each file that an earlier run wrote.
+fn generated_files(directory: &Path) -> std::io::Result<BTreeMap<String, String>> {
+    let mut files = BTreeMap::new();
+    for entry in std::fs::read_dir(directory)? {
+        let entry = entry?;
+        if let Some(name) = entry.file_name().to_str().filter(|name| name.ends_with(".tf"))
+            && let Ok(text) = std::fs::read_to_string(entry.path())
+            && text.starts_with(terraform::HEADER.trim_end())
+        {
+            files.insert(name.to_owned(), text);
+        }
+    }
+    Ok(files)
+}
+
+fn relative(path: &Path, from: &Path) -> Result<String, Diagnostic> {
+    let real = |path: &Path| {
+        path.canonicalize().map_err(|error| {
+            Diagnostic::error(format!("cannot find {}: {}", path.display(), error.kind()))
+        })
+    };
+    let (path, from) = (real(path)?, real(from)?);
+    let common = path.components().zip(from.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(common).map(|_| Component::ParentDir);
+    let relative: PathBuf = up.chain(path.components().skip(common)).collect();
+    Ok(if relative.as_os_str().is_empty() { ".".into() } else { relative.display().to_string() })
+}
+
+fn summary(program: &Program, directory: &Path) -> String {
+    let count = program
+        .blocks
+        .iter()
+        .filter(|it| it.address.mode == heddle_codegen::Mode::Resource)
+        .count();
+    let plural = if count == 1 { "" } else { "s" };
+    let mut text = format!("Wrote {count} resource{plural} to {}.", directory.display());
+    let needed = program.variables.iter().filter(|(_, variable)| variable.default.is_none());
+    let needed: Vec<_> = needed.map(|(name, _)| &**name).collect();
+    if !needed.is_empty() {
+        text += &format!(" Variables to set: {}.", needed.join(", "));
+    }
+    text
+}

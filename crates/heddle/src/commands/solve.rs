@@ -1,0 +1,135 @@
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use heddle_solver::{Catalog, Graph, Intent, Problem, Source, write};
+use heddle_source::{Diagnostic, Location};
+
+use crate::exit::{Error, Exit, Outcome};
+use crate::terminal;
+
+const MAX_INPUT_BYTES: u64 = 256 << 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: Input,
+    /// Where to write resources.yaml and the other four files
+    #[arg(short, long, value_name = "DIR")]
+    output_dir: PathBuf,
+    /// The cloud to solve for
+    #[arg(short, long, value_parser = ["aws"], hide = true)]
+    provider: Option<String>,
+}
+
+/// What the solver starts from.
+#[derive(clap::Args, Default)]
+pub struct Input {
+    /// A graph to start from, heddle's or Klotho's, or a constraints file
+    #[arg(short, long, value_name = "FILE")]
+    pub input_graph: Option<PathBuf>,
+    /// Constraints to apply, in place of any in the input graph
+    #[arg(short, long, value_name = "FILE")]
+    constraints: Option<PathBuf>,
+    /// A graph to take only what is deployed from: address ranges, versions and placements
+    #[arg(long, value_name = "FILE", conflicts_with = "input_graph")]
+    previous: Option<PathBuf>,
+    /// Tag every resource with this as GLOBAL_KLOTHO_TAG, and with its RESOURCE_NAME
+    #[arg(short = 't', long, value_name = "TAG")]
+    global_tag: Option<String>,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let graph = match args.input.solve() {
+        Ok(graph) => graph,
+        Err(problems) => {
+            terminal::print_data(&write::errors(&problems))?;
+            return Err(problems.into());
+        }
+    };
+    create_directory(&args.output_dir)?;
+    for (name, text) in write::files(&graph) {
+        terminal::save(&args.output_dir.join(name), &text)?;
+    }
+    terminal::print_data(&write::errors(&graph.problems))?;
+    let mut diagnostics = diagnostics(&graph.problems);
+    diagnostics.extend(write::deployment_policy_warning(&graph));
+    terminal::report(&diagnostics);
+    Ok(if graph.is_deployable() { Exit::Done } else { Exit::INVALID_PROPERTIES })
+}
+
+impl Input {
+    pub fn of(file: &Path) -> Self {
+        Self { input_graph: Some(file.into()), ..Self::default() }
+    }
+
+    pub fn solve(&self) -> Result<Graph, Vec<Problem>> {
+        let mut intent = Intent::new(Catalog::builtin());
+        let mut constraints = None;
+        if let Some(file) = &self.previous {
+            intent.remember(&read(file)?);
+        }
+        if let Some(file) = &self.input_graph {
+            let graph = read(file)?;
+            intent.load(&graph)?;
+            constraints = Some(graph.constraints);
+        }
+        if let Some(file) = &self.constraints {
+            let source = read(file)?;
+            if source.has_graph() {
+                let error = Diagnostic::error("this file holds a graph, not only constraints");
+                return Err(vec![
+                    error.at(Location::new(file.display(), 0)).help("Pass it with -i.").into(),
+                ]);
+            }
+            constraints = Some(source.constraints);
+        }
+        let nothing = || {
+            Diagnostic::error("nothing to solve")
+                .help("Pass constraints with -c, a graph with -i, or both.")
+        };
+        intent.apply(&constraints.ok_or_else(|| vec![nothing().into()])?)?;
+        if let Some(tag) = &self.global_tag {
+            intent.tag = (!tag.is_empty()).then(|| tag.as_str().into());
+        }
+        intent.solve()
+    }
+}
+
+fn read(file: &Path) -> Result<Source, Vec<Problem>> {
+    let name = file.display().to_string();
+    let text = read_text(file).map_err(|error| vec![error.at(Location::new(&name, 0)).into()])?;
+    Source::parse(&text, &name)
+}
+
+pub fn read_text(file: &Path) -> Result<String, Diagnostic> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(file)
+        .and_then(|opened| opened.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| {
+            Diagnostic::error(format!("cannot read {}: {}", file.display(), error.kind()))
+        })?;
+    if bytes.len() as u64 > MAX_INPUT_BYTES {
+        return Err(Diagnostic::error(format!(
+            "the file is larger than {} MiB",
+            MAX_INPUT_BYTES >> 20
+        )));
+    }
+    String::from_utf8(bytes)
+        .map_err(|_| Diagnostic::error("the file is not UTF-8 text").help("Save it as UTF-8."))
+}
+
+pub fn create_directory(directory: &Path) -> Result<(), Diagnostic> {
+    std::fs::create_dir_all(directory).map_err(|error| {
+        Diagnostic::error(format!("cannot create {}: {}", directory.display(), error.kind()))
+    })
+}
+
+pub fn diagnostics(problems: &[Problem]) -> Vec<Diagnostic> {
+    problems.iter().map(|problem| problem.diagnostic.clone()).collect()
+}
+
+impl From<Vec<Problem>> for Error {
+    fn from(problems: Vec<Problem>) -> Self {
+        diagnostics(&problems).into()
+    }
+}
