@@ -1,6 +1,8 @@
 """Installs pinned real tools into `.tools`, each when it is first asked for."""
 
 import fcntl
+import hashlib
+import os
 import shutil
 import subprocess
 import sys
@@ -26,9 +28,12 @@ PYPI = {
     "ruff": "ruff==0.14.0",
     "mypy": "mypy==1.18.2",
 }
-PROVIDERS = {"aws": "6.46.0", "random": "3.9.0", "local": "2.9.0", "archive": "2.8.0"}
+PROVIDERS = {"aws": "6.46.0", "kubernetes": "3.1.0", "random": "3.9.0", "local": "2.9.0", "archive": "2.8.0"}
+# The YAML host pins Pulumi's libraries. With the CLI of that version, they are compiled once.
+PULUMI_VERSION, PULUMI_YAML_VERSION = "3.254.0", "1.38.0"
+PULUMI = ["pulumi", "pulumi-language-yaml", "pulumi-resource-toy"]
 RATTLER = "py-rattler==0.30.0"
-NAMES = [*CONDA, *PYPI, *(f"provider-{name}" for name in PROVIDERS)]
+NAMES = [*CONDA, *PYPI, *PULUMI, *(f"provider-{name}" for name in PROVIDERS)]
 
 
 def tool(name: str) -> Path:
@@ -37,12 +42,24 @@ def tool(name: str) -> Path:
         return _conda(CONDA[name]) / "bin" / name
     if name in PYPI:
         return _pypi(PYPI[name]) / "bin" / name
+    if name == "pulumi-resource-toy":
+        return _toy_provider() / name
+    if name in PULUMI:
+        return _pulumi() / "bin" / name
     return _mirror(name.removeprefix("provider-"))
+
+
+def has_pulumi() -> bool:
+    return (_prefix(f"pulumi={PULUMI_VERSION}") / ".installed").exists()
+
+
+def _prefix(spec: str) -> Path:
+    return TOOLS / "".join(c if c.isalnum() or c == "." else "-" for c in spec)
 
 
 def _once(spec: str, install: Callable[[Path], None]) -> Path:
     """Runs `install` unless it has finished before. Parallel tests may ask at once."""
-    prefix = TOOLS / "".join(c if c.isalnum() or c == "." else "-" for c in spec)
+    prefix = _prefix(spec)
     done = prefix / ".installed"
     TOOLS.mkdir(exist_ok=True)
     with open(f"{prefix}.lock", "w") as lock:
@@ -74,6 +91,45 @@ def _conda(spec: str) -> Path:
         _run(python, ROOT / "devtools/conda_install.py", spec, prefix, TOOLS / "cache")
 
     return _once(spec, install)
+
+
+def _go(module: Path, *arguments: str | Path) -> None:
+    """Go's own caches lie outside the checkout, so another clone only has to link."""
+    if not shutil.which("go"):
+        sys.exit("Pulumi is built from its Go modules: put Go 1.26 or later on PATH")
+    env = os.environ | {"GOBIN": str(module / "bin"), "CGO_ENABLED": "0", "GOGC": "400"}
+    subprocess.run(["go", *arguments], check=True, cwd=module, env=env, stdout=sys.stderr)
+
+
+def _go_flags() -> list[str]:
+    """Only the standard library is optimised, as it does the hashing."""
+    version = f"github.com/pulumi/pulumi/sdk/v3/go/common/version.Version={PULUMI_VERSION}"
+    return [
+        "-gcflags=all=-N -l -dwarf=false",
+        "-gcflags=std=-dwarf=false",
+        f"-ldflags=-s -w -X {version}",
+    ]
+
+
+def _pulumi() -> Path:
+    def install(prefix: Path) -> None:
+        prefix.mkdir()
+        cli = f"github.com/pulumi/pulumi/pkg/v3/cmd/pulumi@v{PULUMI_VERSION}"
+        host = f"github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml@v{PULUMI_YAML_VERSION}"
+        _go(prefix, "mod", "init", "tools")
+        _go(prefix, "get", "-tool", host, cli)
+        _go(prefix, "install", *_go_flags(), "tool")
+
+    return _once(f"pulumi={PULUMI_VERSION}", install)
+
+
+def _toy_provider() -> Path:
+    source = ROOT / "crates/heddle-testkit/toy-provider/main.go"
+
+    def install(prefix: Path) -> None:
+        _go(_pulumi(), "build", *_go_flags(), "-o", prefix / "pulumi-resource-toy", source)
+
+    return _once(f"toy-provider={hashlib.sha256(source.read_bytes()).hexdigest()[:12]}", install)
 
 
 def _mirror(provider: str) -> Path:

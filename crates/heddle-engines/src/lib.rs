@@ -3,6 +3,7 @@
 
 pub mod config;
 mod engine;
+mod printed;
 mod process;
 mod program;
 mod scratch;
@@ -13,6 +14,7 @@ pub use engine::{
     Context, Deployed, Engine, Failure, Job, Outcome, Output, Outputs, Plan, Prepared, Preview,
     Progress, Side, Upstream,
 };
+pub use printed::{failure, tail};
 pub use process::{Finished, Processes};
 pub use program::{locate, locate_wrapper};
 pub use scratch::{Scratch, replace_path};

@@ -14,11 +14,16 @@ use heddle_source::{EntryKind, RepoPath, Tree};
 
 use crate::Files;
 
-const NEVER_COPIED: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
+const NEVER_COPIED: [&str; 4] = [".git", ".pulumi", ".terraform", ".terragrunt-cache"];
+/// A larger ignored directory, such as `node_modules`, is copied only if it is an input.
+const MAX_IGNORED_ENTRIES: usize = 2000;
+const MAX_IGNORED_BYTES: u64 = 64 << 20;
 
-/// Removed when dropped. It holds plans and states, so only its owner can enter it.
+/// Removed when its last clone is dropped. It holds plans and states, so only its owner can
+/// enter it.
+#[derive(Clone)]
 pub struct Scratch {
-    _guard: tempfile::TempDir,
+    _guard: std::sync::Arc<tempfile::TempDir>,
     top: PathBuf,
     prefix: String,
     checkout: PathBuf,
@@ -32,7 +37,7 @@ impl Scratch {
         let top = guard.path().canonicalize()?;
         let prefix = top.join("copy").to_string_lossy().into_owned();
         Ok(Self {
-            _guard: guard,
+            _guard: guard.into(),
             top,
             prefix,
             checkout: checkout.to_owned(),
@@ -52,6 +57,13 @@ impl Scratch {
 
     pub fn real_text(&self, text: &str) -> String {
         text.replace(&self.prefix, "")
+    }
+
+    /// Text from an engine, without the place of the copy or of the checkout.
+    pub fn portable(&self, printed: &str) -> String {
+        let [private, checkout] =
+            [&self.top, &self.checkout].map(|it| format!("{}/", it.display()));
+        self.real_text(printed).replace(&private, "").replace(&checkout, "")
     }
 
     pub fn to_real(&self, value: &mut Value) {
@@ -93,6 +105,16 @@ impl Scratch {
         Ok(!was_there)
     }
 
+    /// Copies a file that the copy lacks, from anywhere. Says whether there was one.
+    pub fn copy_missing(&self, real: &Path) -> io::Result<bool> {
+        let copy = self.mirror(real);
+        if !real.is_file() || copy.exists() {
+            return Ok(false);
+        }
+        self.make_room(&copy)?;
+        fs::copy(real, copy).map(|_| true)
+    }
+
     /// Copies the matching files, git-ignored ones too.
     pub fn copy_files(&mut self, tree: &dyn Tree, files: &Files) -> io::Result<()> {
         match files {
@@ -104,11 +126,16 @@ impl Scratch {
         }
     }
 
-    /// Copies a directory, leaving out the directories in it that git ignores.
+    /// Copies a directory, leaving out the large directories in it that git ignores.
     pub fn copy_directory(&mut self, tree: &dyn Tree, directory: &RepoPath) -> io::Result<()> {
         fs::create_dir_all(self.mirror(&directory.under(&self.checkout)))?;
+        let checkout = self.checkout.clone();
+        let is_ignored = |path: &RepoPath| path.below(tree.files()).is_empty();
         self.copy(tree, directory, &|path, kind| {
-            kind != EntryKind::Directory || !path.below(tree.files()).is_empty()
+            kind != EntryKind::Directory
+                || !is_ignored(path)
+                || path.parent().is_some_and(|parent| is_ignored(&parent))
+                || is_small(&path.under(&checkout))
         })
     }
 
@@ -149,9 +176,10 @@ impl Scratch {
                 _ if !self.copied.insert(path.clone()) => {}
                 EntryKind::File => {
                     self.write(&copy, tree.read(&path).map_err(named)?)?;
-                    if tree.is_executable(&path) {
-                        fs::set_permissions(&copy, std::fs::Permissions::from_mode(0o700))?;
-                    }
+                    // An archive's hash depends on the modes of its files.
+                    let usual = if tree.is_executable(&path) { 0o755 } else { 0o644 };
+                    let mode = real.metadata().map_or(usual, |it| it.permissions().mode());
+                    fs::set_permissions(&copy, std::fs::Permissions::from_mode(mode))?;
                 }
                 EntryKind::Symlink => {
                     self.make_room(&copy)?;
@@ -167,6 +195,22 @@ impl Scratch {
         }
         Ok(())
     }
+}
+
+fn is_small(directory: &Path) -> bool {
+    let (mut pending, mut entries, mut bytes) = (vec![directory.to_owned()], 0, 0);
+    while let Some(directory) = pending.pop() {
+        let Ok(listed) = std::fs::read_dir(directory) else { return false };
+        for entry in listed.flatten() {
+            let Ok(metadata) = entry.metadata() else { return false };
+            (entries, bytes) = (entries + 1, bytes + metadata.len());
+            if entries > MAX_IGNORED_ENTRIES || bytes > MAX_IGNORED_BYTES {
+                return false;
+            }
+            pending.extend(metadata.is_dir().then(|| entry.path()));
+        }
+    }
+    true
 }
 
 /// Replaces the directory `from` wherever it starts a path in `value`.

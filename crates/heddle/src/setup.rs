@@ -24,6 +24,7 @@ const TARGET_BRANCH_VARIABLES: [&str; 5] = [
 fn engines(context: &Arc<Context>) -> Vec<Arc<dyn Engine>> {
     vec![
         Arc::new(heddle_terraform::Terraform::new(context.clone())),
+        Arc::new(heddle_pulumi::Pulumi::new(context.clone())),
         Arc::new(heddle_flux::Flux::new(context.clone())),
     ]
 }

@@ -36,6 +36,9 @@ pub struct StackSettings {
     /// `-backend-config` pairs.
     pub backend: BTreeMap<String, String>,
 
+    /// A Pulumi project's stacks, as `--stack` takes them, in place of those with a file.
+    pub stacks: Option<Vec<String>>,
+
     /// An app's file in the stack's directory, if its name does not show that it is one.
     pub program: Option<String>,
     /// An app is one stack for each.
@@ -83,6 +86,7 @@ impl StackSettings {
         replace(&mut self.binary, &other.binary);
         replace(&mut self.workspace, &other.workspace);
         replace(&mut self.workspaces, &other.workspaces);
+        replace(&mut self.stacks, &other.stacks);
         replace(&mut self.var_files, &other.var_files);
         replace(&mut self.backend_files, &other.backend_files);
     }

@@ -1,0 +1,265 @@
+//! The files that reach a program. Those of a YAML program are known exactly. For any other it
+//! is the project's directory, and whatever its code and manifests name elsewhere.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use heddle_engines::{Files, Input, Via};
+use heddle_source::{EntryKind, LineIndex, RepoPath, Tree};
+use serde_json::Value as Json;
+
+use super::{Project, descendants};
+use crate::STATE_DIRECTORY;
+
+const SOURCE_ENDINGS: [&str; 15] = [
+    ".ts", ".tsx", ".mts", ".js", ".mjs", ".cjs", ".py", ".go", ".cs", ".fs", ".vb", ".java",
+    ".kt", ".scala", ".cue",
+];
+/// These decide how a program is built, from its own directory or one above.
+const MANIFESTS: [&str; 24] = [
+    "package.json",
+    "package-lock.json",
+    "yarn.lock",
+    "pnpm-lock.yaml",
+    "pnpm-workspace.yaml",
+    "bun.lock",
+    ".npmrc",
+    ".yarnrc.yml",
+    "tsconfig.json",
+    "requirements.txt",
+    "pyproject.toml",
+    "poetry.lock",
+    "uv.lock",
+    "go.mod",
+    "go.sum",
+    "go.work",
+    "global.json",
+    "nuget.config",
+    "Directory.Build.props",
+    "Directory.Packages.props",
+    "pom.xml",
+    "build.gradle",
+    "settings.gradle",
+    "gradle.properties",
+];
+const FILE_FUNCTIONS: [&str; 3] = ["fn::readFile", "fn::fileAsset", "fn::fileArchive"];
+
+#[derive(Default)]
+pub struct Program {
+    pub inputs: Vec<Input>,
+    /// The text of each file of code.
+    pub sources: Vec<(RepoPath, String)>,
+}
+
+pub struct Finder<'a> {
+    tree: &'a dyn Tree,
+    projects: &'a BTreeSet<RepoPath>,
+    /// The directory of each npm package in the repository, by name.
+    packages: OnceCell<BTreeMap<String, RepoPath>>,
+}
+
+/// The search for one program's files.
+struct Search<'a> {
+    finder: &'a Finder<'a>,
+    project: &'a Project,
+    pending: Vec<(RepoPath, Via)>,
+    seen: BTreeSet<RepoPath>,
+    program: Program,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(tree: &'a dyn Tree, projects: &'a BTreeSet<RepoPath>) -> Self {
+        Self { tree, projects, packages: OnceCell::new() }
+    }
+
+    pub fn program(&self, project: &Project) -> Program {
+        let (pending, seen, program) = Default::default();
+        let mut search = Search { finder: self, project, pending, seen, program };
+        search.add(&project.file, &Via::default());
+        if project.is_yaml() {
+            search.start_from_yaml();
+        } else {
+            search.start_from_directory();
+        }
+        while let Some((path, via)) = search.pending.pop() {
+            search.visit(&path, &via);
+        }
+        search.program.sources.sort();
+        search.program
+    }
+
+    fn package(&self, name: &str) -> Option<&RepoPath> {
+        let find_all = || {
+            let files = self.tree.files().iter().filter(|it| it.file_name() == "package.json");
+            let named = files.filter_map(|file| {
+                let manifest: Json = serde_json::from_str(&self.tree.read_text(file).ok()?).ok()?;
+                Some((manifest["name"].as_str()?.to_owned(), file.parent()?))
+            });
+            named.collect()
+        };
+        self.packages.get_or_init(find_all).get(name)
+    }
+}
+
+impl Search<'_> {
+    fn add(&mut self, path: &RepoPath, via: &Via) {
+        for path in through_links(self.finder.tree, path) {
+            if self.seen.insert(path.clone()) {
+                self.pending.push((path, via.clone()));
+            }
+        }
+    }
+
+    fn start_from_yaml(&mut self) {
+        let project = self.project;
+        project.main_files().iter().for_each(|file| self.add(file, &Via::default()));
+        let main = project.main();
+        let directory = match self.finder.tree.kind(&main) {
+            Some(EntryKind::Directory) => main,
+            _ => main.parent().unwrap_or_default(),
+        };
+        for (key, node) in project.program.iter().flat_map(descendants) {
+            let text = node.text().unwrap_or("${}");
+            let is_file = FILE_FUNCTIONS.iter().any(|name| name.eq_ignore_ascii_case(key));
+            // Providers take paths as plain text, and so do `packages` and `plugins`.
+            let is_path = ["./", "../", "${pulumi.cwd}/"].iter().any(|it| text.starts_with(it))
+                || !text.is_empty()
+                    && directory.join(text).and_then(|it| existing(self.finder.tree, it)).is_some();
+            if !is_file && !is_path {
+                continue;
+            }
+            let text = text.replace("${pulumi.cwd}", ".");
+            let settled = match text.split_once("${") {
+                Some((start, _)) => start.rsplit_once('/').map_or("", |split| split.0),
+                None => &text,
+            };
+            let via = Via::default().then(format!("named at {}", node.location));
+            directory.join(settled).iter().for_each(|path| self.add(path, &via));
+        }
+    }
+
+    fn start_from_directory(&mut self) {
+        let (tree, project) = (self.finder.tree, self.project);
+        self.add(&project.directory, &Via::default());
+        let main = project.main();
+        let is_file = tree.kind(&main) == Some(EntryKind::File);
+        let main = if is_file { main.parent().unwrap_or_default() } else { main };
+        if !main.starts_with(&project.directory) {
+            self.add(&main, &Via::default().then(format!("`main` in {}", project.file)));
+        }
+        let via = Via::default().then(format!("a manifest above {}", project.directory));
+        for above in project.directory.ancestors().skip(1) {
+            let manifests = MANIFESTS.map(|name| above.child(name));
+            let present = manifests.into_iter().filter(|file| tree.has_file(file));
+            // What they name is there for other projects too, so they are not searched.
+            let inputs = present.map(|file| Input { files: Files::One(file), via: via.clone() });
+            self.program.inputs.extend(inputs);
+        }
+    }
+
+    fn visit(&mut self, path: &RepoPath, via: &Via) {
+        let (tree, projects) = (self.finder.tree, self.finder.projects);
+        let files = path.below(tree.files());
+        if files.is_empty() {
+            let is_directory = tree.kind(path) == Some(EntryKind::Directory);
+            let files = if is_directory { Files::Below } else { Files::One }(path.clone());
+            self.program.inputs.push(Input { files, via: via.clone() });
+            return self.read(path, via);
+        }
+        // Each side lists its own entries, so between them they have what is added or deleted.
+        let names = files.iter().filter_map(|file| file.strip_prefix(path)?.split('/').next());
+        for name in BTreeSet::from_iter(names) {
+            let entry = path.child(name);
+            let is_stack_file = regex!(r"^Pulumi\..+\.(?:ya?ml|json)$").is_match(name);
+            let is_other_project = projects.contains(&entry) && entry != self.project.main();
+            if !is_stack_file
+                && !is_other_project
+                && name != STATE_DIRECTORY
+                && !is_change_set(tree, &entry)
+            {
+                self.add(&entry, via);
+            }
+        }
+    }
+
+    /// Follows what a file of code or a manifest names.
+    fn read(&mut self, file: &RepoPath, via: &Via) {
+        let (tree, name) = (self.finder.tree, file.file_name());
+        let is_source = SOURCE_ENDINGS.iter().any(|ending| name.ends_with(ending));
+        let is_manifest = MANIFESTS.contains(&name) && !name.contains("lock") && name != "go.sum"
+            || name.ends_with("proj")
+            || *file == self.project.file;
+        if self.project.is_yaml() || !is_source && !is_manifest || !tree.has_file(file) {
+            return;
+        }
+        let Ok(text) = tree.read_text(file) else { return };
+        let (directory, lines) = (file.parent().unwrap_or_default(), LineIndex::new(&text));
+        let mut named = Vec::new();
+        for found in regex!(r#"(?:\.\.?[/\\]+)+[\w@./\\-]*|["']\.\.["']"#).find_iter(&text) {
+            let relative = found.as_str().trim_matches(['"', '\'']).replace('\\', "/");
+            // An import starts from the file, and any other path from where the program runs.
+            let starts = [&directory, &self.project.directory];
+            let path = starts.iter().find_map(|start| existing(tree, start.join(&relative)?));
+            named.extend(path.map(|path| (path, found.start())));
+        }
+        if name == "package.json" {
+            let local = regex!(r#""([^"]+)"\s*:\s*"(?:workspace:[^"]*|\*)"|"(@[^"]+)"\s*:"#);
+            for found in local.captures_iter(&text) {
+                let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
+                let package = self.finder.package(name).cloned();
+                named.extend(package.map(|path| (path, found.get_match().start())));
+            }
+        }
+        if let Some((module, top)) = name.ends_with(".go").then(|| go_module(tree, file)).flatten()
+        {
+            for (offset, start) in text.match_indices(&format!("\"{module}/")) {
+                let package = text[offset + start.len()..].split('"').next().unwrap_or_default();
+                named.extend(top.join(package).map(|path| (path, offset)));
+            }
+        }
+        for (path, offset) in named {
+            // All that is in the project's directory is an input already, or another project's.
+            let is_within = path.starts_with(&self.project.directory);
+            let is_other = path.ancestors().find(|it| self.finder.projects.contains(it))
+                != Some(self.project.directory.clone());
+            if !is_within || is_other {
+                self.add(&path, &via.then(format!("named at {file}:{}", lines.line(offset))));
+            }
+        }
+        if is_source {
+            self.program.sources.push((file.clone(), text));
+        }
+    }
+}
+
+/// The links on the way to a path, and where it leads.
+pub fn through_links(tree: &dyn Tree, path: &RepoPath) -> impl Iterator<Item = RepoPath> + use<> {
+    let found = tree.resolve(&RepoPath::root(), path.as_str());
+    let (links, end) = found.map_or((Vec::new(), path.clone()), |found| (found.links, found.path));
+    links.into_iter().chain([end])
+}
+
+/// An import leaves out the ending, or says `.js` for a `.ts` file.
+fn existing(tree: &dyn Tree, path: RepoPath) -> Option<RepoPath> {
+    if tree.has_file(&path) || !path.below(tree.files()).is_empty() {
+        return Some(path);
+    }
+    let stem = path.as_str().trim_end_matches(".js");
+    let files = [".ts", ".tsx", ".js", ".json"].map(|it| RepoPath::new(&format!("{stem}{it}")));
+    files.into_iter().flatten().find(|file| tree.has_file(file))
+}
+
+/// The name and directory of the module that a Go file belongs to.
+fn go_module(tree: &dyn Tree, file: &RepoPath) -> Option<(String, RepoPath)> {
+    let top = file.ancestors().skip(1).find(|above| tree.has_file(&above.child("go.mod")))?;
+    let text = tree.read_text(&top.child("go.mod")).ok()?;
+    Some((regex!(r"(?m)^module\s+(\S+)").captures(&text)?[1].to_owned(), top))
+}
+
+/// Were a saved change set an input, saving it would make it stale.
+fn is_change_set(tree: &dyn Tree, file: &RepoPath) -> bool {
+    let start =
+        || String::from_utf8_lossy(&tree.read_up_to(file, 64).unwrap_or_default()).into_owned();
+    !SOURCE_ENDINGS.iter().any(|ending| file.as_str().ends_with(ending))
+        && regex!(r#"^\{\s*"version": \d+,\s*"digest": "sha256:"#).is_match(&start())
+}
