@@ -6,10 +6,10 @@ use heddle_model::{Code, Kind, PlanOptions, Proposal, Secrets, StackId, Value};
 use heddle_source::{Diagnostic, RepoPath, Tree};
 
 use crate::config::{Config, StackSettings};
-use crate::{Discovery, Processes, Stack};
+use crate::{Discovery, Processes, Stack, Write};
 
 /// What all engines of one run share.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Context {
     /// The absolute, link-free root of the working tree.
     pub checkout: PathBuf,
@@ -45,12 +45,20 @@ pub trait Engine: Send + Sync {
     /// and then, if there is one, for the base.
     fn discover(&self, side: &Side) -> Discovery;
 
+    /// Adds the reads of what stacks of any kind write, once all are discovered.
+    fn link(&self, _discovery: &mut Discovery, _writes: &[Write]) {}
+
     /// Every problem that can be found without credentials, beyond those found by discovery.
     fn check(&self, job: &Job) -> Vec<Diagnostic>;
 
     /// The error from discovery, if any, that the user's options settle.
     fn settled_by<'a>(&self, _stack: &'a Stack, _options: &PlanOptions) -> Option<&'a Diagnostic> {
         None
+    }
+
+    /// Those of the user's engine arguments that suit a stack that is in the run only as a reader.
+    fn arguments_for_reader(&self, _stack: &Stack, _arguments: &[String]) -> Vec<String> {
+        Vec::new()
     }
 
     /// What applying would do once the upstreams are applied. Writes nothing in the checkout.
@@ -62,6 +70,11 @@ pub trait Engine: Send + Sync {
     /// What the stack's state holds.
     fn deployed(&self, _job: &Job) -> Result<Deployed, Failure> {
         Ok(Deployed::default())
+    }
+
+    /// The one file that declares the stack, if there is one. Its path names the stack.
+    fn declared_in<'a>(&self, _stack: &'a Stack) -> Option<&'a RepoPath> {
+        None
     }
 
     /// Whether an input file belongs in the digest of a stack's code.
@@ -96,6 +109,7 @@ pub struct Deployed {
 }
 
 /// One piece of work on one stack.
+#[derive(Clone)]
 pub struct Job<'a> {
     pub stack: &'a Stack,
     /// The tree that `stack` was found in.
@@ -103,6 +117,8 @@ pub struct Job<'a> {
     pub settings: &'a StackSettings,
     /// The same stack at the base of the change; `None` if it is new, or there is no base.
     pub base: Option<&'a Stack>,
+    /// The tree at the base, looked up on first use even if the stack was named.
+    pub base_tree: &'a (dyn Fn() -> Option<Arc<dyn Tree>> + Sync),
     /// The change deletes the stack, so `stack` and `tree` are those of the base.
     pub removed: bool,
     pub destroy: bool,
@@ -112,6 +128,8 @@ pub struct Job<'a> {
     pub provisional: bool,
     /// Those of the stacks it reads that this run has looked at.
     pub upstreams: Vec<Upstream>,
+    /// The previews of those upstreams that were planned.
+    pub plans: BTreeMap<&'a StackId, &'a Plan>,
     /// The values of its declared `inputs`.
     pub variables: BTreeMap<String, Value>,
     pub options: PlanOptions,
@@ -148,7 +166,8 @@ pub struct Preview {
     pub outcome: Outcome,
     /// Sentences for the report.
     pub notes: Vec<String>,
-    /// The states that the engine itself saw the stack read, spelled as [`Stack::state`].
+    /// The states that the engine itself saw the stack read, each spelled as [`Stack::state`]
+    /// or as the id of its stack.
     pub states_read: Vec<String>,
 }
 
@@ -174,7 +193,7 @@ pub enum Outcome {
 #[derive(Default)]
 pub struct Plan {
     pub changes: Vec<Proposal>,
-    /// The objects that stay as they are, by address.
+    /// Every object and output that stays as it is, by address.
     pub steady: BTreeMap<String, Value>,
     pub outputs: Outputs,
     /// Its code uses the clock or chance, so it may have changes however often it is applied.

@@ -30,6 +30,11 @@ pub trait Scope {
         Val::Unknown
     }
 
+    /// The result of a function that the scope itself defines.
+    fn call(&self, _call: &Call, _arguments: &[Val]) -> Option<Evaluated> {
+        None
+    }
+
     /// `value` went into a result that is not known, so it may be used unseen.
     fn lost(&self, _call: &Call, _value: &Val) {}
 }
@@ -288,6 +293,9 @@ impl<'a> Evaluator<'a> {
 
     fn apply(&mut self, call: &Call, arguments: &[Val]) -> Evaluated {
         let (scope, site) = (self.scope, self.rendering.unwrap_or(call));
+        if let Some(result) = scope.call(call, arguments) {
+            return result;
+        }
         match (&*call.name, arguments) {
             ("file", [path]) => scope.read(site, path, true),
             ("fileexists", [path]) => Ok(scope.exists(site, path)),

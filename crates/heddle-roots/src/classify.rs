@@ -96,10 +96,10 @@ impl Layout {
         if module.files.is_empty() {
             return Verdict::NoRoot(Some(not_checked_out(directory)));
         }
-        if declared.names(directory) {
+        let is_unit = terragrunt::UNIT_FILES.iter().any(|name| sources.has(directory, name));
+        if declared.names(directory) && !is_unit {
             return Verdict::Root;
         }
-        let is_unit = terragrunt::UNIT_FILES.iter().any(|name| sources.has(directory, name));
         if is_unit || self.terragrunt_sources.contains(directory) {
             return no;
         }

@@ -39,6 +39,7 @@ impl Draft {
             binary,
             workspace: instance.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE).to_owned(),
             var_files: instance.var_files.clone(),
+            variables: module.variables.keys().cloned().collect(),
             var_file_question: instance.question.clone(),
             backend: module.backend_kind().map(str::to_owned),
             ..Root::default()

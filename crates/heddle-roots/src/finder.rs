@@ -31,7 +31,7 @@ pub struct Finder {
 }
 
 /// What all stacks of one side share.
-pub(crate) struct Survey<'a> {
+pub struct Survey<'a> {
     pub sources: Sources<'a>,
     pub layout: Layout,
     pub strays: Strays,
@@ -53,13 +53,21 @@ impl Finder {
     }
 
     pub fn discover(&self, side: &Side) -> Discovery {
-        match rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build() {
-            Ok(pool) => pool.install(|| discover(&self.survey(side))),
-            Err(error) => {
-                let problem = Diagnostic::error(format!("cannot start a thread: {error}"));
-                Discovery { diagnostics: vec![problem], ..Discovery::default() }
-            }
-        }
+        on_deep_stacks(|| discover(&self.survey(side))).unwrap_or_else(|problem| Discovery {
+            diagnostics: vec![problem],
+            ..Discovery::default()
+        })
+    }
+
+    /// Lends the reading of modules to a tool that runs them. The tree lies at `checkout`.
+    pub fn lend<T: Send>(
+        &self,
+        side: &Side,
+        checkout: &std::path::Path,
+        work: impl FnOnce(&Survey) -> T + Send,
+    ) -> Result<T, Diagnostic> {
+        let sources = || Sources::new(&*side.tree, checkout, &self.parsed);
+        on_deep_stacks(|| work(&self.survey_of(sources(), side)))
     }
 
     /// The program for code that is generated on behalf of `directory`.
@@ -76,6 +84,10 @@ impl Finder {
             None => *head = sources.directories.clone(),
         }
         drop(head);
+        self.survey_of(sources, side)
+    }
+
+    fn survey_of<'a>(&self, sources: Sources<'a>, side: &'a Side) -> Survey<'a> {
         let layout = Layout::new(&sources);
         let env = self.context.env.iter().filter(|(name, _)| backend::is_relevant(name));
         Survey {
@@ -87,6 +99,11 @@ impl Finder {
             layout,
         }
     }
+}
+
+fn on_deep_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Diagnostic> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+    Ok(pool.map_err(|it| Diagnostic::error(format!("cannot start a thread: {it}")))?.install(work))
 }
 
 /// A stack whose reads are not yet matched.

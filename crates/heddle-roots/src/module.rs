@@ -125,7 +125,7 @@ impl Module {
     }
 
     /// A later local value or backend replaces an earlier one, as an override does.
-    fn add(&mut self, file: &RepoPath, block: &Arc<Block>) {
+    pub fn add(&mut self, file: &RepoPath, block: &Arc<Block>) {
         let index = self.items.len();
         match &*block.kind {
             "variable" => drop(self.variables.insert(block.label(0).into(), index)),

@@ -14,6 +14,8 @@ pub struct Root {
     pub var_files: Vec<String>,
     /// The stack's error, if it is its directory's only one and its var files are in doubt.
     pub var_file_question: Option<Diagnostic>,
+    /// The names of the variables that it declares.
+    pub variables: Vec<std::sync::Arc<str>>,
     /// To pass to `init` as `-backend-config`: files, then `key=value` pairs.
     pub backend_arguments: Vec<String>,
     /// The backend's configuration comes from what `init` recorded in `.terraform`.

@@ -35,7 +35,16 @@ impl Inventory {
             threads.into_iter().map(crate::schedule::joined).collect()
         });
         let (mut nodes, mut diagnostics) = (BTreeMap::new(), Vec::new());
-        for (engine, discovery) in engines.iter().zip(discoveries) {
+        let writes = discoveries.iter().flat_map(|discovery| {
+            let is_kept = |id: &StackId| {
+                let mut stacks = discovery.stacks.iter();
+                stacks.any(|stack| stack.id == *id && !side.config.excludes(&stack.path))
+            };
+            discovery.writes.iter().filter(move |write| is_kept(&write.stack))
+        });
+        let writes: Vec<_> = writes.cloned().collect();
+        for (engine, mut discovery) in engines.iter().zip(discoveries) {
+            engine.link(&mut discovery, &writes);
             diagnostics.extend(discovery.diagnostics);
             for stack in discovery.stacks {
                 if side.config.excludes(&stack.path) {
@@ -49,6 +58,7 @@ impl Inventory {
                 }
             }
         }
+        crate::across::link_states(&mut nodes);
         let mut inventory = Self { side, nodes, diagnostics, misdeclared: Vec::new() };
         inventory.add_declarations();
         inventory.check_watched();

@@ -1,5 +1,6 @@
 //! The stack graph, selection, scheduling, plan and apply. Names no kind of stack.
 
+mod across;
 mod apply;
 mod checkout;
 mod code;

@@ -10,21 +10,22 @@ use crate::cli::{DATA_DIR, WORKSPACE};
 use crate::modules::Modules;
 use crate::session::{BACKEND_RECORD, Session, lacks_workspace, mentions};
 use crate::state::State;
-use crate::{LOCK_FILE, Terraform, failure};
+use crate::{LOCK_FILE, Terraform, failure, flow};
 
 const ERRORED_STATE: &str = "errored.tfstate";
+const WITHHELD: &str = "(command and output withheld, as a secret reaches this resource)";
 
 pub struct RealPlan<'a> {
-    session: Session<'a>,
-    plan: Plan,
-    file: PathBuf,
-    repeat_variables: bool,
-    _loan: Option<Loan>,
+    pub session: Session<'a>,
+    pub plan: Plan,
+    pub file: PathBuf,
+    pub repeat_variables: bool,
+    pub _loan: Option<Loan>,
 }
 
 /// The use of a root's directory, for one stack at a time. What `init` changes in it is put
 /// back, so the user's own backend and workspace stay selected.
-struct Loan {
+pub struct Loan {
     saved: Vec<(PathBuf, Option<Vec<u8>>)>,
     made: Option<PathBuf>,
     _lock: File,
@@ -78,6 +79,11 @@ impl<'a> RealPlan<'a> {
             Err(errors) if lacks_workspace(&errors) => create_workspace(&mut session)?,
             other => other?,
         }
+        Self::of(session, loan)
+    }
+
+    /// Plans in a session that is initialised.
+    pub fn of(mut session: Session<'a>, loan: Option<Loan>) -> Result<Self, Failure> {
         let modules = Modules::load(&session)?;
         let file = session.plan(true)?;
         session.learn_secrets(&file.prior.reads());
@@ -87,7 +93,7 @@ impl<'a> RealPlan<'a> {
         }
         let plan = session.interpret(&file, &modules)?;
         // The fit rule shows values while this session lives.
-        engine.context.secrets.add_all(&session.secrets);
+        session.engine.context.secrets.add_from(&session.job.stack.id, &session.secrets);
         let repeat_variables = modules.root().is_some_and(|root| {
             root.definitions("var.")
                 .any(|(_, variable)| variable.source("ephemeral") == Some("true"))
@@ -100,11 +106,15 @@ impl<'a> RealPlan<'a> {
     /// A removed stack's code is only in the copy, but a local state stays where it is.
     fn from_base(engine: &'a Terraform, job: &'a Job) -> Result<Session<'a>, Failure> {
         let mut session = Session::in_copy(engine, job, job.settings.for_apply())?;
+        Self::use_real_state(&mut session)?;
+        Ok(session)
+    }
+
+    pub fn use_real_state(session: &mut Session) -> Result<(), Failure> {
         if let Some(file) = session.local_state() {
             session.use_state_file(&file)?;
         }
-        crate::link::Routes::guess(&session)?;
-        Ok(session)
+        crate::link::Routes::guess(session).map(drop)
     }
 
     /// The engine records what a stack read even when it did not apply all that follows from
@@ -132,7 +142,7 @@ impl<'a> RealPlan<'a> {
     }
 }
 
-fn create_workspace(session: &mut Session) -> Result<(), Failure> {
+pub fn create_workspace(session: &mut Session) -> Result<(), Failure> {
     let name =
         session.cli.env.insert(WORKSPACE.to_owned(), "default".to_owned()).unwrap_or_default();
     session.init_again()?;
@@ -163,18 +173,40 @@ impl Prepared for RealPlan<'_> {
         let finished = session.cli.apply(&self.file, self.repeat_variables, &watch)?;
         let rescued = self.rescue_errored_state().map_err(failure);
         let state = session.state_now(true);
+        let code = Modules::load(session).ok().zip(state.as_ref().ok());
+        let discreet = code.map(|(modules, state)| {
+            flow::provisioned_with_secrets(
+                &modules,
+                state,
+                &session.job.variables,
+                &session.secrets,
+            )
+        });
+        let is_discreet =
+            |text: &str| discreet.as_ref().is_none_or(|all| all.iter().any(|it| text.contains(it)));
         if state.is_ok() {
             let log = finished.stdout.split("\nOutputs:\n").next().unwrap_or_default();
-            progress(Progress::Log(&session.portable(log)));
+            let line = |line: &str| match line.split_once("-exec): ") {
+                Some((name, _)) if is_discreet(name) => format!("{name}-exec): {WITHHELD}\n"),
+                _ => format!("{line}\n"),
+            };
+            progress(Progress::Log(&session.portable(&log.lines().map(line).collect::<String>())));
         }
         let mut errors = session.succeeded("apply", finished).err().unwrap_or_default();
+        for error in errors.iter_mut().filter(|error| error.summary.ends_with("provisioner error"))
+        {
+            if is_discreet(&error.detail) {
+                let source = error.detail.split("\n\n").next().unwrap_or_default();
+                error.detail = format!("{source}\n\n{WITHHELD}");
+            }
+        }
         let has_failed = !errors.is_empty();
         let is_complete = !has_failed && !session.cli.arguments.is_partial();
         let recorded =
             if is_complete { Ok(()) } else { state.and_then(|it| self.forget_reads(&it)) };
 
         if session.engine.context.processes.is_interrupted()
-            && !mentions(&errors, &[ERRORED_STATE, "lock"])
+            && !mentions(&errors, &[ERRORED_STATE, "state lock"])
         {
             errors.clear();
         }

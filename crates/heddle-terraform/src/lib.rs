@@ -1,13 +1,7 @@
 //! The engine for Terraform and OpenTofu roots.
 
-/// A pattern, compiled once.
-macro_rules! regex {
-    ($pattern:literal) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"));
-        &*COMPILED
-    }};
-}
+#[macro_use]
+extern crate heddle_engines;
 
 mod apply;
 mod check;
@@ -16,6 +10,7 @@ mod flow;
 mod hosted;
 mod link;
 mod modules;
+mod output_types;
 mod plan_file;
 mod plan_json;
 mod preview;
@@ -26,14 +21,14 @@ mod state;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use cli::messages;
 use heddle_engines::{
     Context, Deployed, Discovery, Engine, Failure, Job, Outcome, Outputs, Prepared, Preview, Side,
-    Stack,
+    Stack, failure,
 };
 use heddle_model::{Kind, PlanOptions, Value};
 use heddle_roots::{Finder, Root};
 use heddle_source::{Diagnostic, RepoPath};
-pub use cli::messages;
 pub use hosted::{Hosted, SavedPlan};
 pub use link::hcl::value as hcl_literal;
 pub use link::routes::literal_type;
@@ -96,6 +91,12 @@ impl Engine for Terraform {
         question.filter(|_| options.arguments.iter().any(|it| cli::option_name(it) == "var-file"))
     }
 
+    fn arguments_for_reader(&self, stack: &Stack, arguments: &[String]) -> Vec<String> {
+        let directory = stack.path.under(&self.context.checkout);
+        let root = stack.detail.downcast_ref::<Root>();
+        root.map(|root| cli::for_reader(arguments, root, &directory)).unwrap_or_default()
+    }
+
     fn preview(&self, job: &Job) -> Preview {
         match Session::in_copy(self, job, job.settings.for_plan()) {
             Ok(session) => preview::preview(session, true),
@@ -126,8 +127,4 @@ impl Engine for Terraform {
     fn prepare<'a>(&'a self, job: &'a Job) -> Result<Box<dyn Prepared + 'a>, Failure> {
         Ok(Box::new(apply::RealPlan::new(self, job)?))
     }
-}
-
-fn failure(error: impl Into<Diagnostic>) -> Failure {
-    vec![error.into()]
 }

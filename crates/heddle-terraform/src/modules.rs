@@ -81,17 +81,25 @@ impl Module {
     fn read(session: &Session, directory: &Path) -> Result<Self, Failure> {
         let entries = fs_err::read_dir(directory).map_err(failure)?.flatten();
         let entries = entries.filter(|entry| entry.path().is_file());
-        let mut names: Vec<_> =
-            entries.filter_map(|it| it.file_name().into_string().ok()).collect();
+        let names: Vec<_> = entries.filter_map(|it| it.file_name().into_string().ok()).collect();
+        let read = |name: &str| fs_err::read_to_string(directory.join(name)).map_err(failure);
+        Self::parse(session, directory, names, &read)
+    }
+
+    fn parse(
+        session: &Session,
+        directory: &Path,
+        mut names: Vec<String>,
+        read: &dyn Fn(&str) -> Result<String, Failure>,
+    ) -> Result<Self, Failure> {
         names.retain(|name| !link::is_generated(name));
         names.sort();
         let (mut files, mut index) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for name in
             heddle_hcl::config_files(names.iter().map(String::as_str), !session.cli.is_terraform())
         {
-            let path = directory.join(name);
-            let place = session.locate(&path.to_string_lossy(), 0);
-            let original = fs_err::read_to_string(&path).map_err(failure)?;
+            let place = session.locate(&directory.join(name).to_string_lossy(), 0);
+            let original = read(name)?;
             let original = original.trim_start_matches('\u{feff}').to_owned();
             let native = match name.ends_with(".json") {
                 true => heddle_hcl::json_to_native(&place.file, &original).map_err(failure)?,
@@ -147,6 +155,10 @@ fn reference(block: &Block) -> String {
         .join(".")
 }
 
+fn local_source<'a>(call: &Definition<'a>) -> Option<&'a str> {
+    call.attribute("source")?.1.value.as_str().filter(|source| source.starts_with('.'))
+}
+
 pub fn child_key(parent: &str, call: &str) -> String {
     if parent.is_empty() { call.to_owned() } else { format!("{parent}.{call}") }
 }
@@ -173,9 +185,7 @@ impl Modules {
             let module = by_directory[&directory].clone();
             for (call, definition) in module.definitions("module.") {
                 let child = child_key(&key, call);
-                let source = definition.attribute("source").and_then(|(_, it)| it.value.as_str());
-                let local =
-                    source.filter(|source| source.starts_with('.')).map(|it| directory.join(it));
+                let local = local_source(&definition).map(|it| directory.join(it));
                 let place =
                     installed.get(&*child).map(|it| session.cli.directory.join(it)).or(local);
                 if child.matches('.').count() < MAX_DEPTH {
@@ -185,6 +195,31 @@ impl Modules {
             all.insert(key, module);
         }
         Ok(Self { all })
+    }
+
+    /// The code at the base of the change. Downloaded modules are taken to be as they are `now`.
+    pub fn at_base(session: &Session, now: &Self) -> Option<Self> {
+        let (job, tree) = (session.job, (session.job.base_tree)()?);
+        let mut all = now.all.clone();
+        all.retain(|_, module| module.is_downloaded);
+        let root = job.base.unwrap_or(job.stack).path.clone();
+        let mut pending = vec![(String::new(), root, Vec::new())];
+        while let Some((key, directory, mut above)) = pending.pop() {
+            let Ok(entries) = tree.list(&directory) else { continue };
+            let names = entries.into_iter().map(|entry| entry.name).collect();
+            let read = |name: &str| tree.read_text(&directory.child(name)).map_err(failure);
+            let place = directory.under(&session.engine.context.checkout);
+            let Ok(module) = Module::parse(session, &place, names, &read) else { continue };
+            above.push(directory.clone());
+            for (call, definition) in module.definitions("module.") {
+                let called =
+                    local_source(&definition).and_then(|it| tree.resolve(&directory, it).ok());
+                let called = called.map(|it| it.path).filter(|it| !above.contains(it));
+                pending.extend(called.map(|it| (child_key(&key, call), it, above.clone())));
+            }
+            all.insert(key, Arc::new(module));
+        }
+        Some(Self { all })
     }
 
     /// Each directory once.
@@ -204,8 +239,7 @@ impl Modules {
         if !module.is_downloaded {
             return Some(module.definition(&block.name)?.location());
         }
-        let (parent, call) = block.module.rsplit_once('.').unwrap_or(("", &block.module));
-        self.location(&BlockName { module: parent.to_owned(), name: format!("module.{call}") })
+        self.location(&block.caller()?)
     }
 
     pub fn mention(&self, pattern: &regex::Regex) -> bool {

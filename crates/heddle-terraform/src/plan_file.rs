@@ -1,18 +1,20 @@
 //! Runs one plan and reads what it found.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use heddle_engines::{Failure, Finished, Plan};
 use heddle_model::fit::CHECKOUT;
-use heddle_model::{Code, Value, sha256};
+use heddle_model::{Code, Value, hide_by_name, sha256};
 use heddle_source::Diagnostic;
 use serde_json::Value as Json;
 
 use crate::modules::Modules;
+use crate::plan_json::Shown;
 use crate::session::Session;
-use crate::state::{State, items};
-use crate::{LOCK_FILE, failure, flow, plan_json};
+use crate::state::{State, entries, items};
+use crate::{LOCK_FILE, failure, flow, output_types, plan_json};
 
 const FOUND_CHANGES: i32 = 2;
 
@@ -27,12 +29,16 @@ pub struct PlanFile {
     shown: Option<Json>,
 }
 
-/// Reading the states from the plan's own archive spares a `show`, which starts every provider.
-fn archived_state(plan: &Path, name: &str) -> Option<State> {
+fn archived(plan: &Path, name: &str) -> Option<Vec<u8>> {
     let mut archive = zip::ZipArchive::new(std::fs::File::open(plan).ok()?).ok()?;
     let mut bytes = Vec::new();
     archive.by_name(name).ok()?.read_to_end(&mut bytes).ok()?;
-    State::parse(&bytes)
+    Some(bytes)
+}
+
+/// Reading the states from the plan's own archive spares a `show`, which starts every provider.
+fn archived_state(plan: &Path, name: &str) -> Option<State> {
+    State::parse(&archived(plan, name)?)
 }
 
 impl Session<'_> {
@@ -81,14 +87,20 @@ impl Session<'_> {
     /// The plan of a run that succeeded, with derived secrets marked and paths made portable.
     pub fn interpret(&self, file: &PlanFile, modules: &Modules) -> Result<Plan, Failure> {
         let mut shown = match &file.shown {
-            Some(json) => plan_json::read(json, &file.stored, &self.secrets).map_err(failure)?,
-            None => plan_json::Shown::default(),
+            Some(json) => {
+                let types = output_types::read(&archived(&file.path, "tfplan").unwrap_or_default());
+                plan_json::read(json, &types, &self.secrets).map_err(failure)?
+            }
+            None => Shown::default(),
         };
         if shown.changes.is_empty() {
             shown.outputs = file.prior.outputs.clone();
             let objects = file.prior.managed().map(|it| (it.address.clone(), it.value.clone()));
-            shown.steady = objects.collect();
-        } else if !self.job.options.targets.is_empty() && !self.job.destroy {
+            let outputs = shown.outputs.iter().map(|(name, it)| {
+                (format!("output.{name}"), Value::Map([("value".into(), it.value.clone())].into()))
+            });
+            shown.steady = objects.chain(outputs).collect();
+        } else if self.cli.arguments.is_partial() && !self.job.destroy {
             // A targeted plan says nothing of the outputs that it does not reach.
             let named = |name: &String| {
                 file.shown.as_ref().is_some_and(|json| json["output_changes"].get(name).is_some())
@@ -107,6 +119,8 @@ impl Session<'_> {
             ));
         }
         flow::hide_derived(modules, &file.prior, &self.job.variables, &mut shown, &self.secrets);
+        self.hide_formerly_derived(modules, &file.stored, &mut shown);
+        flow::unsettle_plan_time(modules, &mut shown);
 
         let checkout = self.engine.context.checkout.to_string_lossy();
         let portable = |value: &mut Value| {
@@ -126,11 +140,44 @@ impl Session<'_> {
             steady: shown.steady,
             outputs: shown.outputs,
             never_settles: modules.use_the_clock(),
-            code: Some(self.code(modules)),
+            code: Some(self.code(file, modules)),
         })
     }
 
-    fn code(&self, modules: &Modules) -> Code {
+    /// A former value came from the former code, which may have used a secret that this does not.
+    fn hide_formerly_derived(&self, modules: &Modules, stored: &State, shown: &mut Shown) {
+        let has_former_values = shown.changes.iter().any(|(_, it)| !it.before.is_null());
+        if has_former_values
+            && !self.secrets.masker().is_empty()
+            && let Some(former) = Modules::at_base(self, modules)
+        {
+            flow::hide_derived(&former, stored, &self.job.variables, shown, &self.secrets);
+        }
+    }
+
+    /// Digests of the variables that only a provisioner would show the effect of.
+    fn provisioner_variables(&self, json: &Json, modules: &Modules) -> BTreeMap<String, String> {
+        let (settings, masker) = (self.job.settings, self.secrets.masker());
+        let given =
+            entries(&json["variables"]).map(|(name, it)| (name.clone(), (&it["value"]).into()));
+        let mut values = Value::Map(given.collect());
+        self.scratch.to_real(&mut values);
+        hide_by_name(&mut values);
+        masker.hide_within(&mut values);
+        let may_differ = |name: &String| {
+            let variable = format!("TF_VAR_{name}");
+            self.job.variables.contains_key(name)
+                || settings.for_plan().env.get(&variable) != settings.for_apply().env.get(&variable)
+                || settings.volatile.contains(&format!("var.{name}"))
+        };
+        (entries(&json["variables"]).map(|(name, _)| (name, values.field(name))))
+            .filter(|(name, value)| !value.has_secret() && !may_differ(name))
+            .filter(|(name, _)| flow::feeds_a_provisioner(modules, name))
+            .map(|(name, value)| (name.clone(), sha256(value.expose().to_string().as_bytes())))
+            .collect()
+    }
+
+    fn code(&self, file: &PlanFile, modules: &Modules) -> Code {
         let lock = std::fs::read_to_string(self.cli.directory.join(LOCK_FILE)).unwrap_or_default();
         let downloaded = modules.all.iter().filter(|(_, module)| module.is_downloaded);
         let digests = downloaded.map(|(key, module)| {
@@ -140,6 +187,10 @@ impl Session<'_> {
         Code {
             files: Default::default(),
             modules: digests.collect(),
+            variables: (file.shown.iter())
+                .flat_map(|json| self.provisioner_variables(json, modules))
+                .collect(),
+            lineage: file.prior.lineage.clone(),
             providers: crate::cli::locked_providers(&lock),
             state: self
                 .job

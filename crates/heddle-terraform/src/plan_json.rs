@@ -8,7 +8,7 @@ use heddle_source::Diagnostic;
 use serde_json::Value as Json;
 
 use crate::link::ASKED_PREFIX;
-use crate::state::{BlockName, REMOTE_STATE, State, entries, items, marked, text};
+use crate::state::{BlockName, REMOTE_STATE, entries, items, marked, text};
 
 #[derive(Default)]
 pub struct Shown {
@@ -18,7 +18,11 @@ pub struct Shown {
     pub outputs: Outputs,
 }
 
-pub fn read(json: &Json, prior: &State, secrets: &Secrets) -> Result<Shown, Diagnostic> {
+pub fn read(
+    json: &Json,
+    output_types: &BTreeMap<String, Json>,
+    secrets: &Secrets,
+) -> Result<Shown, Diagnostic> {
     let mut shown = Shown::default();
     for (name, variable) in entries(&json["configuration"]["root_module"]["variables"]) {
         if variable["sensitive"] == true {
@@ -57,10 +61,10 @@ pub fn read(json: &Json, prior: &State, secrets: &Secrets) -> Result<Shown, Diag
         let (before, after) = sides(change, secrets);
         if !after.is_null() {
             let planned = json["planned_values"]["outputs"][name].get("type");
-            let former =
-                || prior.outputs.get(name)?.value_type.as_ref().filter(|_| after.has_unknown());
-            let value_type = planned.or_else(former).cloned();
-            shown.outputs.insert(name.clone(), Output { value: after.clone(), value_type });
+            let value_type = planned.or(output_types.get(name)).cloned();
+            let mut value = after.clone();
+            forget_rounded(&mut value);
+            shown.outputs.insert(name.clone(), Output { value, value_type });
         }
         let [before, after] =
             [before, after].map(|it| Value::Map([("value".to_owned(), it)].into()));
@@ -74,6 +78,19 @@ pub fn read(json: &Json, prior: &State, secrets: &Secrets) -> Result<Shown, Diag
         }
     }
     Ok(shown)
+}
+
+/// The engines keep more digits than a float has, so a reader would be given another number.
+fn forget_rounded(value: &mut Value) {
+    match value {
+        Value::Number(number) if number.is_f64() => {
+            let float = number.as_f64().unwrap_or_default();
+            if format!("{float:.14e}").parse() != Ok(float) || float.abs() >= 1e15 {
+                *value = Value::Unknown;
+            }
+        }
+        _ => value.parts_mut().into_iter().for_each(forget_rounded),
+    }
 }
 
 fn sides(change: &Json, secrets: &Secrets) -> (Value, Value) {

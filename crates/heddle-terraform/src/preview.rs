@@ -1,6 +1,6 @@
 //! The preview of one root, on a private copy.
 
-use heddle_engines::{Failure, Files, Outcome, Plan, Preview};
+use heddle_engines::{Failure, Files, Outcome, Plan, Preview, Upstream};
 use heddle_model::Value;
 use heddle_source::{Diagnostic, RepoPath};
 
@@ -31,10 +31,17 @@ const NO_SUCH_FILE: [&str; 6] = [
 struct Previewer<'a> {
     session: Session<'a>,
     states_read: Vec<String>,
+    /// The copy is its own, so it can make a wider one.
+    can_widen: bool,
 }
 
-pub fn preview(session: Session) -> Preview {
-    let mut previewer = Previewer { session, states_read: Vec::new() };
+/// Whether a wider copy may have what the engine missed.
+pub fn lacks_a_file(errors: &[Diagnostic]) -> bool {
+    mentions(errors, &NO_SUCH_FILE)
+}
+
+pub fn preview(session: Session, can_widen: bool) -> Preview {
+    let mut previewer = Previewer { session, states_read: Vec::new(), can_widen };
     let outcome = previewer.outcome().unwrap_or_else(|errors| previewer.explain(errors));
     let mut notes = previewer.session.notes.take();
     notes.dedup();
@@ -69,7 +76,9 @@ impl Previewer<'_> {
             }
         }
         match self.plan(None) {
-            Err(errors) if mentions(&errors, &NO_SUCH_FILE) => self.plan_in_wider_copy(errors),
+            Err(errors) if self.can_widen && lacks_a_file(&errors) => {
+                self.plan_in_wider_copy(errors)
+            }
             other => other,
         }
     }
@@ -77,26 +86,24 @@ impl Previewer<'_> {
     /// Whether the stack last applied, in full, just what its upstreams will output.
     fn is_current(&self, state: &State) -> bool {
         let (job, reads) = (self.session.job, state.reads());
-        let is_declared = |id: &heddle_model::StackId| {
-            job.settings.inputs.values().any(|input| input.from == *id)
+        let is_read = |upstream: &Upstream, read: &RecordedRead| {
+            upstream.state.is_some() && self.session.address(&read.asked) == upstream.state
         };
-        let is_up_to_date = |upstream: &heddle_engines::Upstream| {
-            let is_of_upstream = |read: &&RecordedRead| {
-                upstream.state.is_some() && self.session.address(&read.asked) == upstream.state
-            };
-            let has_these_outputs = |read: &RecordedRead| {
+        let is_up_to_date = |read: &RecordedRead| {
+            let planned = job.upstreams.iter().find(|upstream| is_read(upstream, read));
+            let outputs = planned.map(|it| (*it.outputs).clone());
+            outputs.or_else(|| self.session.outputs_behind(read)).is_some_and(|outputs| {
                 let mut expected = fields(&read.defaults);
-                expected.extend(
-                    upstream.outputs.iter().map(|(name, it)| (name.clone(), it.value.clone())),
-                );
+                expected.extend(outputs.into_iter().map(|(name, it)| (name, it.value)));
                 read.outputs.as_ref().is_some_and(|outputs| fields(outputs) == expected)
-            };
-            let mut records = reads.iter().filter(is_of_upstream).peekable();
-            records.peek().is_some() && records.all(has_these_outputs)
+            })
         };
-        !reads.is_empty()
+        // A state does not record the variables that it was applied with.
+        job.settings.inputs.is_empty()
+            && !reads.is_empty()
             && !state.objects.iter().any(|object| object.unfinished)
-            && job.upstreams.iter().all(|it| !is_declared(&it.id) && is_up_to_date(it))
+            && job.upstreams.iter().all(|upstream| reads.iter().any(|it| is_read(upstream, it)))
+            && reads.iter().all(is_up_to_date)
     }
 
     /// The code may use a file that discovery could not see, or one outside the repository.
@@ -160,7 +167,7 @@ impl Previewer<'_> {
             link::rewrite(&self.session, modules, routes)?;
             let file = self.session.plan(false)?;
             let reads = file.prior.reads();
-            if routes.learn(&self.session, &reads)? {
+            if routes.learn(&self.session, &reads)? | self.copy_managed_files(&file.stored)? {
                 continue;
             }
             self.states_read = self.session.addresses(&reads);
@@ -175,6 +182,19 @@ impl Previewer<'_> {
             }
             routes.must_record = true;
         }
+    }
+
+    /// A file that a resource made, such as a `local_file`, would seem deleted were it not in
+    /// the copy. Says whether one was missing.
+    fn copy_managed_files(&self, stored: &State) -> Result<bool, Failure> {
+        let (scratch, mut was_missing) = (&self.session.scratch, false);
+        for name in stored.managed().filter_map(|it| it.value.field("filename").as_str()) {
+            let real = self.session.real_directory().join(scratch.real_text(name)).canonicalize();
+            if let Ok(real) = real {
+                was_missing |= scratch.copy_missing(&real).map_err(failure)?;
+            }
+        }
+        Ok(was_missing)
     }
 
     fn unsettled_upstreams(&self) -> String {

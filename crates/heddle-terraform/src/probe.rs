@@ -38,12 +38,7 @@ impl Session<'_> {
                 continue;
             };
             let asked = self.really_asked(&read.asked);
-            let file = (asked.backend == "local")
-                .then(|| local_state_file(&asked.config, &asked.workspace, directory))
-                .flatten();
-            let key =
-                format!("{file:?}{}{}{}", asked.workspace, asked.config.expose(), values.expose());
-            let key = sha256(format!("{key}{}", self.cli.identity()).as_bytes());
+            let (file, key) = self.place_of(&asked, values, directory);
             if fields.is_empty() || !seen.insert(key.clone()) {
                 continue;
             }
@@ -76,6 +71,22 @@ impl Session<'_> {
                 self.learn_from(&state.reads(), &root_of(file.as_deref(), directory), false, seen);
             }
         }
+    }
+
+    /// The outputs that the state behind a recorded read has now.
+    pub fn outputs_behind(&self, read: &RecordedRead) -> Option<heddle_engines::Outputs> {
+        let asked = self.really_asked(&read.asked);
+        let (file, key) = self.place_of(&asked, read.outputs.as_ref()?, &self.real_directory());
+        Some(self.probe(&asked, file.as_deref(), key)?.outputs.clone())
+    }
+
+    /// The file of a local state, and a key for the cache.
+    fn place_of(&self, asked: &Asked, seen: &Value, directory: &Path) -> (Option<PathBuf>, String) {
+        let file = (asked.backend == "local")
+            .then(|| local_state_file(&asked.config, &asked.workspace, directory))
+            .flatten();
+        let key = format!("{file:?}{}{}{}", asked.workspace, asked.config.expose(), seen.expose());
+        (file, sha256(format!("{key}{}", self.cli.identity()).as_bytes()))
     }
 
     fn probe(&self, asked: &Asked, file: Option<&Path>, key: String) -> Probed {

@@ -4,13 +4,13 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use heddle_engines::config::Launch;
-use heddle_engines::{Failure, Files, Finished, Job, Outputs, Progress, Scratch};
+use heddle_engines::{Deployed, Failure, Files, Finished, Job, Outputs, Progress, Scratch};
 use heddle_model::{Secrets, Value};
 use heddle_roots::{Root, local_state_file, sensitive_values, state_address, with_environment};
 use heddle_source::{Diagnostic, Location};
 use serde_json::{Value as Json, json};
 
-use crate::cli::{Cli, DATA_DIR, messages};
+use crate::cli::{Cli, DATA_DIR, WORKSPACE, messages};
 use crate::modules::Modules;
 use crate::plan_json::Shown;
 use crate::state::{Asked, RecordedRead, State};
@@ -37,7 +37,7 @@ pub struct Session<'a> {
 
 impl Drop for Session<'_> {
     fn drop(&mut self) {
-        self.engine.context.secrets.add_all(&self.secrets);
+        self.engine.context.secrets.add_from(&self.job.stack.id, &self.secrets);
     }
 }
 
@@ -69,8 +69,18 @@ impl<'a> Session<'a> {
         launch: Launch,
         in_copy: bool,
     ) -> Result<Self, Failure> {
-        let root: &Root = job.stack.detail.downcast_ref().expect("this engine found the stack");
         let scratch = Scratch::new(&engine.context.checkout).map_err(failure)?;
+        Self::with_scratch(engine, job, launch, scratch, in_copy)
+    }
+
+    pub fn with_scratch(
+        engine: &'a Terraform,
+        job: &'a Job<'a>,
+        launch: Launch,
+        scratch: Scratch,
+        in_copy: bool,
+    ) -> Result<Self, Failure> {
+        let root: &Root = job.stack.detail.downcast_ref().expect("this engine found the stack");
         let real = job.stack.path.under(&engine.context.checkout);
         let inputs_file =
             (!job.variables.is_empty()).then(|| scratch.private("inputs.tfvars.json"));
@@ -107,7 +117,7 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn hold_to_pin(&self) -> Result<(), Failure> {
+    pub fn hold_to_pin(&self) -> Result<(), Failure> {
         self.notes
             .borrow_mut()
             .extend(self.engine.programs.hold_to_pin(&self.cli).map_err(failure)?);
@@ -190,10 +200,29 @@ impl<'a> Session<'a> {
 
     /// As `init`. A workspace that does not exist yet is stood in for by an empty state.
     pub fn init_for_reading(&mut self) -> Result<(), Failure> {
+        if !self.is_initialised && self.would_make_workspace() {
+            return self.use_private_state("");
+        }
         match self.init() {
             Err(errors) if lacks_workspace(&errors) => self.use_private_state(""),
             other => other,
         }
+    }
+
+    /// Most backends store an empty state for a workspace as soon as it is selected.
+    fn would_make_workspace(&mut self) -> bool {
+        let name = &self.root.workspace;
+        let backend = self.root.backend.as_deref();
+        if name == "default" || matches!(backend, None | Some("local" | "cloud" | "remote")) {
+            return false;
+        }
+        self.cli.env.insert(WORKSPACE.to_owned(), "default".to_owned());
+        let listed = self.init_again().and_then(|()| {
+            let mut list = self.cli.with_variables(&["workspace", "list"])?;
+            self.succeeded("workspace list", self.cli.run(&mut list)?)
+        });
+        self.cli.env.insert(WORKSPACE.to_owned(), name.clone());
+        listed.is_ok_and(|it| !it.stdout.split_whitespace().any(|word| word == name))
     }
 
     /// Points the copy at a state of heddle's own.
@@ -208,8 +237,7 @@ impl<'a> Session<'a> {
     pub fn use_state_file(&mut self, file: &Path) -> Result<(), Failure> {
         let local = json!({"path": file, "workspace_dir": file.ancestors().nth(2)});
         let settings = json!({"terraform": {"backend": {"local": local}}});
-        let place =
-            self.cli.directory.join(format!("{}backend_override.tf.json", link::FILE_PREFIX));
+        let place = self.cli.directory.join(link::backend_override());
         self.scratch.write(&place, settings.to_string()).map_err(failure)?;
         self.has_own_backend = false;
         self.init_again()
@@ -257,6 +285,13 @@ impl<'a> Session<'a> {
             flow::hide_derived(&modules, state, &self.job.variables, &mut shown, &self.secrets);
         }
         Ok(shown.outputs)
+    }
+
+    pub fn deployed(&self, state: &State) -> Deployed {
+        Deployed {
+            exists: state.managed().next().is_some() || !state.outputs.is_empty(),
+            states_read: self.addresses(&state.reads()),
+        }
     }
 
     /// What the code asks for, as it would from the real directory.
@@ -315,9 +350,7 @@ impl<'a> Session<'a> {
 
     /// Text from the engine, without the place of the copy or of the checkout.
     pub fn portable(&self, printed: &str) -> String {
-        let checkout = format!("{}/", self.engine.context.checkout.display());
-        let private = self.scratch.private("").display().to_string();
-        self.scratch.real_text(printed).replace(&private, "").replace(&checkout, "")
+        self.scratch.portable(printed)
     }
 
     pub fn errors(&self, command: &str, finished: &Finished) -> Failure {
@@ -326,7 +359,7 @@ impl<'a> Session<'a> {
         if errors.is_empty() {
             let end =
                 finished.code.map_or("was killed".to_owned(), |code| format!("exited with {code}"));
-            let detail = messages::tail(&self.portable(&finished.stderr));
+            let detail = heddle_engines::tail(&self.portable(&finished.stderr));
             errors.push(Diagnostic::error(format!("`{command}` {end}")).detail(detail));
         }
         errors

@@ -14,6 +14,8 @@ pub const REMOTE_STATE: &str = "terraform_remote_state";
 pub struct State {
     pub objects: Vec<Object>,
     pub outputs: Outputs,
+    /// Empty until the state is first stored.
+    pub lineage: String,
 }
 
 /// The block that an object comes from.
@@ -55,6 +57,13 @@ pub struct RecordedRead {
 }
 
 impl BlockName {
+    /// The module block that calls this one's module.
+    pub fn caller(&self) -> Option<Self> {
+        let (parent, call) = self.module.rsplit_once('.').unwrap_or(("", &self.module));
+        let name = format!("module.{call}");
+        (!call.is_empty()).then(|| Self { module: parent.to_owned(), name })
+    }
+
     /// From a resource in a state or a plan.
     pub fn of(resource: &Json, module_address: &str) -> Self {
         let mode = if resource["mode"] == "data" { "data." } else { "" };
@@ -106,7 +115,9 @@ impl State {
                 });
             }
         }
-        Some(Self { objects, outputs: outputs(&json["outputs"]) })
+        let is_stored = json["serial"].as_u64().is_some_and(|serial| serial > 0);
+        let lineage = if is_stored { text(&json["lineage"]) } else { "" }.to_owned();
+        Some(Self { objects, outputs: outputs(&json["outputs"]), lineage })
     }
 
     /// Reads the `values` of a state as `show -json` prints it.
@@ -121,7 +132,7 @@ impl State {
                 unfinished: resource["tainted"] == true || resource.get("deposed_key").is_some(),
             }));
         }
-        Self { objects, outputs: outputs(&values["outputs"]) }
+        Self { objects, outputs: outputs(&values["outputs"]), lineage: String::new() }
     }
 
     pub fn managed(&self) -> impl Iterator<Item = &Object> {

@@ -32,6 +32,26 @@ pub struct Instance {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+impl Instance {
+    /// One with no var files or backend files of its own.
+    pub fn plain(id: StackId, settings: StackSettings, env: Env) -> Self {
+        let workspace = settings.workspace.clone().or_else(|| env.get("TF_WORKSPACE").cloned());
+        let (name, backend_files, var_files, doubtful, question, diagnostics) = Default::default();
+        Self {
+            id,
+            name,
+            settings,
+            env,
+            workspace,
+            backend_files,
+            var_files,
+            doubtful,
+            question,
+            diagnostics,
+        }
+    }
+}
+
 /// The sections of `heddle.toml` that name a directory or an instance exactly.
 pub struct Declared<'a>(BTreeMap<&'a str, &'a StackSettings>);
 

@@ -18,9 +18,9 @@ use crate::sources::Sources;
 
 const GLOB_SYNTAX: [char; 6] = ['*', '?', '[', ']', '{', '}'];
 
-pub(super) type LazyVia<'a> = &'a dyn Fn() -> Via;
+pub type LazyVia<'a> = &'a dyn Fn() -> Via;
 
-pub(super) struct Inputs<'a> {
+pub struct Inputs<'a> {
     pub survey: &'a Survey<'a>,
     /// The directory that the engine runs in, where relative paths start.
     pub root: &'a RepoPath,
@@ -40,7 +40,7 @@ enum Key {
     Shape(Shape),
 }
 
-pub(super) fn is_documentation(name: &str) -> bool {
+pub fn is_documentation(name: &str) -> bool {
     let name = name.to_lowercase();
     let stem = name.split('.').next().unwrap_or_default();
     name.ends_with(".md") || matches!(stem, "readme" | "license" | "changelog" | "codeowners")
@@ -308,7 +308,7 @@ impl<'a> Inputs<'a> {
 }
 
 /// A partly known path, split after its last known directory.
-pub(super) struct Pattern {
+pub struct Pattern {
     pub anchor: Resolved,
     pub rest: Shape,
 }

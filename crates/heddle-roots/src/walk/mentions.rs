@@ -20,7 +20,7 @@ const NAME_ENDINGS: &[&str] = &["env", "environment", "id", "name", "stage", "ty
 const WRITERS: &[&str] = &[">", "-o", "--output", "mkdir", "rm", "tee", "touch"];
 
 /// Where a string stands.
-pub(super) struct Mention<'a> {
+pub struct Mention<'a> {
     pub module: &'a RepoPath,
     /// Where a command runs, from the root.
     pub working_directory: Option<&'a str>,

@@ -1,7 +1,7 @@
 //! Goes through the code of one stack, in each instance of each local module, for what it reads.
 
 mod calls;
-mod inputs;
+pub mod inputs;
 mod mentions;
 mod scope;
 
@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use calls::{Frame, Repetition};
-use heddle_engines::{Input, Via};
+use heddle_engines::{Input, Via, Write};
 use heddle_hcl::syntax::{Body, Expr};
 use heddle_hcl::{Budget, Val};
 use heddle_source::{Diagnostic, Location, RepoPath};
@@ -19,6 +19,7 @@ use inputs::Inputs;
 use mentions::Mention;
 use scope::{Bindings, Site};
 
+use crate::address::argument;
 use crate::backend::{Arguments, arguments_of};
 use crate::draft::Draft;
 use crate::finder::Survey;
@@ -40,6 +41,7 @@ pub struct RawRead {
 pub struct Found {
     pub inputs: Vec<Input>,
     pub reads: Vec<RawRead>,
+    pub writes: Vec<Write>,
     pub modules: BTreeSet<RepoPath>,
     pub has_remote_modules: bool,
     pub has_providers: bool,
@@ -84,6 +86,7 @@ impl<'a> Walk<'a> {
         while let Some(frame) = frames.get(next).cloned() {
             next += 1;
             self.find_reads(&frame);
+            self.find_writes(&frame);
             for &call in frame.module.calls.values() {
                 let children = self.children(&frame, call);
                 frames.extend(children.frames().filter(|child| child.first_visit()).cloned());
@@ -130,6 +133,27 @@ impl<'a> Walk<'a> {
                         workspace,
                     });
                 }
+            }
+        }
+    }
+
+    /// The ConfigMaps and Secrets whose names the code settles.
+    fn find_writes(&self, frame: &Rc<Frame>) {
+        for item in frame.module.items_of("resource").filter(|_| frame.is_live) {
+            let Some(kind) = Write::kind_of(item.block.label(0)) else { continue };
+            let site = self.site(frame, &item.file);
+            for bindings in Repetition::of(&site, &item.block.body).bindings() {
+                let mut all = arguments_of(&item.block.body, &|it| site.value(it, &bindings));
+                let metadata = all.remove("metadata").unwrap_or_default();
+                let text = |value: Val| value.as_str().map(str::to_owned);
+                let write = text(argument(&metadata, "name", Val::Null)).map(|name| Write {
+                    stack: self.draft.instance.id.clone(),
+                    kind,
+                    namespace: text(argument(&metadata, "namespace", "default")),
+                    name,
+                    location: item.location(),
+                });
+                self.found.borrow_mut().writes.extend(write);
             }
         }
     }

@@ -24,7 +24,7 @@ pub(crate) struct Planning<'a> {
 }
 
 impl Runner<'_> {
-    /// `options` go to the stacks that were selected for their own sake.
+    /// Of `options`, a mere reader gets only the engine arguments that suit it.
     pub fn plan(&self, selection: &Selection, options: &PlanOptions) -> ChangeSet {
         Planning::new(self, selection, options, false).run()
     }
@@ -84,9 +84,12 @@ impl<'a> Planning<'a> {
         let nodes = &self.runner.workspace.head.nodes;
         let owners: BTreeMap<_, _> =
             nodes.iter().filter_map(|(id, node)| Some((node.stack.state.as_ref()?, id))).collect();
+        let owner_of = |state: &String| {
+            owners.get(state).copied().or_else(|| Some(nodes.get_key_value(state.as_str())?.0))
+        };
         let mut misled = BTreeSet::new();
         for (id, previewed) in results {
-            for &owner in previewed.states_read.iter().filter_map(|state| owners.get(state)) {
+            for owner in previewed.states_read.iter().filter_map(owner_of) {
                 if owner != id && !self.reads(id).contains(owner) {
                     self.learned.entry(id.clone()).or_default().insert(owner.clone());
                     misled.extend(self.selection.contains(owner).then(|| id.clone()));

@@ -2,6 +2,7 @@
 //! take them. By hand one types `plan` or `apply`; heddle runs several commands for each.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use heddle_model::PlanOptions;
 use heddle_roots::{Root, cli_arguments};
@@ -99,6 +100,22 @@ impl Arguments {
     pub fn is_partial(&self) -> bool {
         self.plan.iter().any(|option| among(option, &PARTIAL))
     }
+}
+
+/// `words` without addresses, and without the variables and files that `root` does not have.
+pub fn for_reader(words: &[String], root: &Root, directory: &Path) -> Vec<String> {
+    let (mut kept, mut words) = (Vec::new(), words.iter());
+    while let Some(word) = words.next() {
+        let own = (among(word, &WITH_VALUE) && !word.contains('=')).then(|| words.next()).flatten();
+        let value = own.map(String::as_str).or(word.split_once('=').map(|it| it.1)).unwrap_or("");
+        let suits = match option_name(word) {
+            "var" => root.variables.iter().any(|name| value.split('=').next() == Some(name)),
+            "var-file" => directory.join(value).is_file(),
+            name => name != "replace" && !PARTIAL.contains(&name),
+        };
+        kept.extend([word].into_iter().chain(own).filter(|_| suits).cloned());
+    }
+    kept
 }
 
 fn among(option: &str, names: &[&str]) -> bool {

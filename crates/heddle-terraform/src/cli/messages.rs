@@ -4,9 +4,6 @@ use heddle_source::{Diagnostic, Location};
 
 use crate::link;
 
-/// How many last lines to show when a command fails without an error of the usual form.
-const TAIL_LINES: usize = 30;
-
 pub struct Reader<'a> {
     /// The repository's name for a line of a file that the engine names.
     pub locate: &'a dyn Fn(&str, u32) -> Location,
@@ -57,9 +54,4 @@ impl Reader<'_> {
         };
         diagnostic.detail(mention.replace_all(detail.trim_matches('\n'), relocated))
     }
-}
-
-pub fn tail(printed: &str) -> String {
-    let lines: Vec<_> = printed.trim().lines().collect();
-    lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n")
 }

@@ -3,14 +3,14 @@
 mod arguments;
 pub mod messages;
 mod plugin_cache;
-mod program;
+pub mod program;
 
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use arguments::{Arguments, option_name};
+pub use arguments::{Arguments, for_reader, option_name};
 use heddle_engines::config::Launch;
 use heddle_engines::{Failure, Finished, locate_wrapper};
 use heddle_model::PlanOptions;

@@ -4,13 +4,17 @@
 //! `terraform_data.output` drop the mark, and what is computed from there on no search by value
 //! can find. So heddle follows those through the code itself.
 
+mod clock;
+mod provisioners;
 mod reach;
 mod trace;
 
 use std::collections::BTreeMap;
 
+pub use clock::unsettle_plan_time;
 use heddle_model::{Secrets, Value};
 use heddle_source::Location;
+pub use provisioners::{feeds_a_provisioner, provisioned_with_secrets};
 use reach::Reach;
 use trace::{Scope, Table, spread};
 
@@ -21,14 +25,15 @@ use crate::state::{BlockName, REMOTE_STATE, State};
 /// A shorter derived value is hidden where it stands, and not searched for elsewhere.
 const SHORTEST_DERIVED: usize = 8;
 
-/// Marks the attributes and outputs that are, hold or are computed from a secret.
+/// Marks the attributes and outputs that are, hold or are computed from a secret. Returns what
+/// secrets reach in each block.
 pub fn hide_derived(
     modules: &Modules,
     prior: &State,
     variables: &BTreeMap<String, Value>,
     shown: &mut Shown,
     secrets: &Secrets,
-) {
+) -> Table {
     let remember = |value: &Value| {
         if value.as_str().is_some_and(|text| text.len() >= SHORTEST_DERIVED) {
             secrets.add(value);
@@ -69,6 +74,12 @@ pub fn hide_derived(
                 reach.hide(&mut proposal.after, &remember);
             }
         }
+        let stored = prior.objects.iter().map(|object| (&object.block, &object.address));
+        let planned = shown.changes.iter().map(|(block, it)| (block, &it.change.address));
+        for (_, address) in stored.chain(planned).filter(|it| has_secret_keys(&arguments, it.0)) {
+            let keys = regex!(r#""(?:[^"\\]|\\.)*""#).find_iter(address);
+            keys.for_each(|key| secrets.add_text(key.as_str().trim_matches('"')));
+        }
     }
     let masker = secrets.masker();
     for (name, output) in &mut shown.outputs {
@@ -78,6 +89,13 @@ pub fn hide_derived(
         }
         masker.hide_within(&mut output.value);
     }
+    arguments
+}
+
+/// Whether the block, or a module call above it, is repeated for each of a set of secrets.
+fn has_secret_keys(arguments: &Table, block: &BlockName) -> bool {
+    std::iter::successors(Some(block.clone()), BlockName::caller)
+        .any(|block| arguments.get(&block).is_some_and(|it| it.field("for_each").is_whole()))
 }
 
 /// The first provider whose configuration takes one of these unknown outputs or variables.

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use heddle_model::Value;
+use heddle_model::{AttributePath, Step, Value};
 
 /// Deeper parts are not told apart, which keeps the analysis finite.
 const MAX_DEPTH: usize = 8;
@@ -17,6 +17,10 @@ pub struct Reach {
 impl Reach {
     pub fn whole(whole: bool) -> Self {
         Self { whole, ..Self::default() }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.whole
     }
 
     pub fn is_none(&self) -> bool {
@@ -89,6 +93,26 @@ impl Reach {
     pub fn item(&self) -> Self {
         let parts = self.fields.values().chain(self.any.as_deref());
         Self::union(parts.cloned()).with(Self::whole(self.whole))
+    }
+
+    /// The places in `value` that may be reached.
+    pub fn paths(&self, value: &Value) -> Vec<AttributePath> {
+        let steps: Vec<_> = match value.unmarked() {
+            _ if self.whole => return vec![AttributePath::default()],
+            _ if self.is_none() => Vec::new(),
+            Value::Map(fields) => fields.keys().cloned().map(Step::Key).collect(),
+            Value::List(items) => (0..items.len()).map(Step::Index).collect(),
+            _ => Vec::new(),
+        };
+        let within = |step: Step| {
+            let reach = match &step {
+                Step::Key(key) => self.field(key),
+                Step::Index(_) => self.any.as_deref().cloned().unwrap_or_default(),
+            };
+            let below = reach.paths(value.get(&step)).into_iter();
+            below.map(move |path| [&step].into_iter().chain(path.steps()).cloned().collect())
+        };
+        steps.into_iter().flat_map(within).collect()
     }
 
     /// Marks the reached parts as secret, and calls `surely` with those not reached by a guess.

@@ -16,6 +16,11 @@ use crate::state::BlockName;
 /// What reaches each named thing: `var.x`, `local.x`, `module.x`, `output.x`, a resource.
 pub type Table = BTreeMap<BlockName, Reach>;
 
+/// Stands in a table for the result of `plantimestamp()`.
+pub fn plan_time() -> BlockName {
+    BlockName { module: String::new(), name: "plantimestamp()".to_owned() }
+}
+
 /// Completes `table`, which starts with the sources. With `through_data`, what a data source
 /// returns depends on its arguments.
 pub fn spread(modules: &Modules, mut table: Table, through_data: bool) -> Table {
@@ -223,6 +228,9 @@ impl<'a> Scope<'a> {
             ("lookup", [map, key, rest @ ..]) => {
                 self.index(&self.of(map), key).with(Reach::union(rest.iter().map(|it| self.of(it))))
             }
+            ("plantimestamp", _) => self.table.get(&plan_time()).cloned().unwrap_or_default(),
+            // A set's items are its keys too.
+            ("toset", _) if all.item().is_whole() => all.blurred(),
             ("element" | "one", [list, ..]) => self.of(list).item(),
             ("values", _) => all.item().in_any(),
             ("keys" | "length", _) => Reach::whole(all == Reach::whole(true)),

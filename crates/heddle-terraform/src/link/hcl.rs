@@ -20,8 +20,7 @@ pub fn string(text: &str) -> String {
     quoted + "\""
 }
 
-/// `value_type` is as a state writes it. It may be the type of a former value, so it is used
-/// only where the value has that shape.
+/// `value_type` is as a state writes it.
 pub fn value(value: &Value, value_type: Option<&Json>) -> String {
     let value_type = value_type.unwrap_or(&Json::Null);
     let collection = value_type[0].as_str().unwrap_or_default();
@@ -38,8 +37,16 @@ pub fn value(value: &Value, value_type: Option<&Json>) -> String {
         false => literal,
     };
     match value.unmarked() {
-        Value::Unknown if *value_type == "string" => format!("tostring({UNKNOWN})"),
-        Value::Unknown => UNKNOWN.to_owned(),
+        Value::Unknown => match value_type.as_str() {
+            Some(name @ ("string" | "number" | "bool")) => format!("to{name}({UNKNOWN})"),
+            _ => UNKNOWN.to_owned(),
+        },
+        // An unknown item leaves the order and the size of a set open.
+        Value::List(_) if collection == "set" && value.has_unknown() => UNKNOWN.to_owned(),
+        Value::List(items) if collection == "set" && value_type[1] != "string" => {
+            let items: Vec<_> = items.iter().map(|it| part(it, &Json::Null)).collect();
+            format!("toset([{}])", items.join(", "))
+        }
         Value::String(text) => string(text),
         Value::List(items) => {
             let items = items.iter().enumerate().map(|(index, it)| part(it, &value_type[1][index]));
@@ -56,6 +63,26 @@ pub fn value(value: &Value, value_type: Option<&Json>) -> String {
         }
         scalar => scalar.expose().to_string(),
     }
+}
+
+/// A partly unknown `value` as a variable of the type `declared` has it. What a conversion
+/// could alter is left unknown.
+pub fn as_variable(value: &Value, declared: &str) -> String {
+    let declared: String = declared.split_whitespace().collect();
+    let (collection, item) = declared.split_once('(').unwrap_or((&declared, ""));
+    let mut value = value.unmarked().clone();
+    match (collection, &value) {
+        ("any", _) => return self::value(&value, None),
+        ("list", Value::List(_)) | ("map", Value::Map(_)) => {}
+        _ => return self::value(&Value::Unknown, Some(&collection.into())),
+    }
+    let item = item.strip_suffix(')').unwrap_or(item);
+    for part in value.parts_mut() {
+        if item != "string" || part.as_str().is_none() {
+            *part = Value::Unknown;
+        }
+    }
+    self::value(&value, Some(&serde_json::json!([collection, item])))
 }
 
 fn is_flat(value: &Value) -> bool {

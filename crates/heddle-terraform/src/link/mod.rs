@@ -6,15 +6,14 @@
 //! local that adds the unknown outputs. A twin block records the original arguments, so that
 //! every route can be checked afterwards.
 
-mod hcl;
+pub mod hcl;
 mod references;
-mod routes;
+pub mod routes;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use heddle_engines::Failure;
-use heddle_model::Value;
 pub use routes::Routes;
 
 use crate::failure;
@@ -27,6 +26,11 @@ pub const FILE_PREFIX: &str = "~heddle_";
 pub const ASKED_PREFIX: &str = "heddle_asked_";
 const READ_PREFIX: &str = "local.heddle_read_";
 const VARIABLE_PREFIX: &str = "local.heddle_var_";
+
+/// The file that points a copy at a state of heddle's choosing.
+pub fn backend_override() -> String {
+    format!("{FILE_PREFIX}backend_override.tf.json")
+}
 
 pub fn is_generated(file: &str) -> bool {
     file.contains(FILE_PREFIX)
@@ -129,10 +133,7 @@ impl Rewriter<'_> {
         for (name, value) in self.session.job.variables.iter().filter(|(_, it)| it.has_unknown()) {
             let Some(definition) = self.module.definition(&format!("var.{name}")) else { continue };
             let declared = definition.source("type").unwrap_or("any");
-            // A literal would lack the defaults and conversions that such a type brings.
-            let converts = declared.contains("optional") || declared.contains("set(");
-            let value = if converts { &Value::Unknown } else { value };
-            let mut expression = hcl::value(value, Some(&declared.into()));
+            let mut expression = hcl::as_variable(value, declared);
             if definition.source("sensitive") == Some("true") {
                 expression = format!("sensitive({expression})");
             }

@@ -1,10 +1,9 @@
-//! Renames references in place, so that every line keeps its number. `plantimestamp()` becomes
-//! `timestamp()`, which the engine shows as unknown.
+//! Renames references in place, so that every line keeps its number.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use heddle_hcl::hcl_edit::expr::{FuncCall, Traversal, TraversalOperator};
+use heddle_hcl::hcl_edit::expr::{Traversal, TraversalOperator};
 use heddle_hcl::hcl_edit::structure::{Attribute, Block, Body};
 use heddle_hcl::hcl_edit::template::ForDirective;
 use heddle_hcl::hcl_edit::visit::{self, Visit};
@@ -13,8 +12,6 @@ use heddle_source::Diagnostic;
 use serde_json::Value as Json;
 
 type Renames = BTreeMap<String, String>;
-
-const PLAN_TIME: &str = "plantimestamp";
 
 struct Finder<'a> {
     text: &'a str,
@@ -102,14 +99,6 @@ impl Visit for Finder<'_> {
         }
         visit::visit_traversal(self, traversal);
     }
-
-    fn visit_expr(&mut self, expression: &heddle_hcl::hcl_edit::expr::Expression) {
-        let is_plan_time = |call: &FuncCall| call.name.name.as_str() == PLAN_TIME;
-        if expression.as_func_call().is_some_and(is_plan_time) {
-            self.replace(expression.span(), PLAN_TIME, "timestamp");
-        }
-        visit::visit_expr(self, expression);
-    }
 }
 
 pub fn rename(text: &str, renames: &Renames) -> Result<String, Diagnostic> {
@@ -118,7 +107,7 @@ pub fn rename(text: &str, renames: &Renames) -> Result<String, Diagnostic> {
 
 pub fn rename_in_body(text: &str, body: &Body, renames: &Renames) -> Result<String, Diagnostic> {
     let mut finder = Finder::new(text, renames);
-    if !renames.is_empty() || text.contains(PLAN_TIME) {
+    if !renames.is_empty() {
         finder.visit_body(body);
     }
     finder.finish()

@@ -41,7 +41,7 @@ pub(super) fn blank_state(session: &Session) -> Result<String, Failure> {
 }
 
 /// The type that the engine gives a literal.
-fn literal_type(value: &Json) -> Json {
+pub fn literal_type(value: &Json) -> Json {
     match value {
         Json::Null => json!("string"),
         Json::Bool(_) => json!("bool"),
@@ -81,7 +81,11 @@ impl<'a> Routes<'a> {
             let asked =
                 Asked { backend: backend.to_owned(), config: read.config.clone(), workspace };
             copy_local_state(session, &asked)?;
-            let upstream = pending.iter().position(|(it, _)| Some(&it.id) == read.stack.as_ref());
+            let address = session.address(&asked);
+            let upstream = pending.iter().position(|(it, _)| match &read.stack {
+                Some(id) => it.id == *id,
+                None => address.is_some() && it.state == address,
+            });
             if upstream.is_some() && matches!(asked.config.unmarked(), Value::Map(_)) {
                 routes.push(Route { asked, upstream });
             }
