@@ -21,7 +21,6 @@ STATE_BUCKET = "shop-terraform-state"
 # Each is a file, text in it, and what that text becomes.
 EDITS = [
     ("modules/network/main.tf", 'zones = ["a", "b"]', 'zones = ["a", "b", "c"]'),
-    ("apps/search/search.env", "ZONES=a,b", "ZONES=a,b,c"),
 ]
 # All that is taken from the user's environment: how to draw on the terminal.
 TERMINAL_VARIABLES = ("TERM", "COLORTERM", "NO_COLOR", "CLICOLOR_FORCE", "LANG")
@@ -56,7 +55,7 @@ def tour(repository: Path, env: dict[str, str]) -> None:
     run("git add --all", shown=False)
     run("git commit --quiet --message 'Add the shop'", shown=False)
 
-    say("1. heddle finds the stacks of a copy of examples/shop, with no configuration.")
+    say("1. heddle finds the stacks of a copy of examples/shop, and what each reads.")
     run("heddle list --all")
 
     say("2. Nothing is deployed yet. One command plans the chain and applies it to moto.")

@@ -28,7 +28,13 @@ PYPI = {
     "ruff": "ruff==0.14.0",
     "mypy": "mypy==1.18.2",
 }
-PROVIDERS = {"aws": "6.46.0", "kubernetes": "3.1.0", "random": "3.9.0", "local": "2.9.0", "archive": "2.8.0"}
+PROVIDERS = {
+    "aws": "6.46.0",
+    "kubernetes": "3.1.0",
+    "random": "3.9.0",
+    "local": "2.9.0",
+    "archive": "2.8.0",
+}
 # The YAML host pins Pulumi's libraries. With the CLI of that version, they are compiled once.
 PULUMI_VERSION, PULUMI_YAML_VERSION = "3.254.0", "1.38.0"
 PULUMI = ["pulumi", "pulumi-language-yaml", "pulumi-resource-toy"]

@@ -4,12 +4,15 @@ use std::sync::Arc;
 use heddle_model::{Kind, LooseRead, Read, StackId};
 use heddle_source::{Diagnostic, Glob, RepoPath};
 
+use crate::Write;
+
 /// What an engine finds in one tree.
 #[derive(Default)]
 pub struct Discovery {
     pub stacks: Vec<Stack>,
     /// Problems that belong to no one stack.
     pub diagnostics: Vec<Diagnostic>,
+    pub writes: Vec<Write>,
 }
 
 #[derive(Clone)]

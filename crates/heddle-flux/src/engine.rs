@@ -2,6 +2,7 @@ use std::sync::{Arc, OnceLock};
 
 use heddle_engines::{
     Context, Discovery, Engine, Failure, Job, Outcome, Outputs, Prepared, Preview, Side, Stack,
+    Write,
 };
 use heddle_model::Kind;
 use heddle_source::{Diagnostic, RepoPath};
@@ -15,6 +16,7 @@ use crate::preview::{Comparison, Place, standing_notes};
 use crate::secrecy::{SecretNames, redacted, shown_id};
 use crate::source::Sources;
 use crate::stacks::stacks;
+use crate::supply::{self, Link, Remade};
 
 const APPLIED_BY_FLUX: &str = "Flux applies it once the change is merged.";
 
@@ -29,23 +31,41 @@ impl Fleet {
     pub fn cluster(&self, directory: &RepoPath) -> Option<&Cluster> {
         self.clusters.iter().find(|cluster| cluster.directory == *directory)
     }
+
+    /// The last part of a cluster's directory, if that tells it from the others.
+    pub fn short_name(&self, cluster: &Cluster) -> String {
+        let name = cluster.directory.file_name();
+        match self.clusters.iter().filter(|other| other.directory.file_name() == name).count() {
+            _ if name.is_empty() => "cluster".to_owned(),
+            1 => name.to_owned(),
+            _ => cluster.directory.to_string(),
+        }
+    }
 }
 
 /// What a Flux [`Stack`] carries.
+#[derive(Clone)]
 pub(crate) struct Detail {
     pub fleet: Arc<Fleet>,
     pub cluster: usize,
     pub unit: ObjectId,
+    /// The Kustomizations whose output it uses.
+    pub reads: Vec<ObjectId>,
+    pub links: Vec<Link>,
 }
 
 impl Detail {
-    fn of(stack: &Stack) -> Result<&Self, Failure> {
+    pub fn of(stack: &Stack) -> Result<&Self, Failure> {
         let detail = stack.detail.downcast_ref();
         detail.ok_or_else(|| vec![Diagnostic::error(format!("{} is not a Flux stack", stack.id))])
     }
 
-    fn unit(&self) -> &Unit {
-        &self.fleet.clusters[self.cluster].units[&self.unit]
+    pub fn cluster(&self) -> &Cluster {
+        &self.fleet.clusters[self.cluster]
+    }
+
+    pub fn unit(&self) -> &Unit {
+        &self.cluster().units[&self.unit]
     }
 }
 
@@ -54,6 +74,8 @@ pub struct Flux {
     context: Arc<Context>,
     head: OnceLock<Arc<Fleet>>,
     base: OnceLock<Arc<Fleet>>,
+    writes_at_head: OnceLock<Vec<Write>>,
+    remade: Remade,
     helm: Helm,
 }
 
@@ -73,6 +95,8 @@ impl Flux {
             context,
             head: OnceLock::new(),
             base: OnceLock::new(),
+            writes_at_head: OnceLock::new(),
+            remade: Remade::default(),
         }
     }
 
@@ -133,7 +157,14 @@ impl Engine for Flux {
         }
         let fleet = Arc::new(Fleet { side: side.clone(), clusters, mentions });
         if head.is_some() { &self.base } else { &self.head }.get_or_init(|| fleet.clone());
-        Discovery { stacks: stacks(&fleet, head), diagnostics }
+        Discovery { stacks: stacks(&fleet, head), diagnostics, writes: Vec::new() }
+    }
+
+    fn link(&self, discovery: &mut Discovery, writes: &[Write]) {
+        if !writes.is_empty() {
+            supply::link(discovery, writes, self.writes_at_head.get().map(Vec::as_slice));
+        }
+        self.writes_at_head.get_or_init(|| writes.to_vec());
     }
 
     fn check(&self, job: &Job) -> Vec<Diagnostic> {
@@ -164,11 +195,15 @@ impl Engine for Flux {
             Ok(detail) => detail,
             Err(errors) => return Outcome::Failed(errors).into(),
         };
-        let directory = &detail.fleet.clusters[detail.cluster].directory;
-        let place = |fleet| Place::of(fleet, directory, &detail.unit);
+        let place = |fleet| Place::of(fleet, &detail.cluster().directory, &detail.unit);
         let head = place(self.head.get().unwrap_or(&detail.fleet));
         let base = self.base.get().map(|base| place(base));
-        Comparison { unit: detail.unit(), base, head, helm: &self.helm, job }.preview()
+        let [then, now] = self.remade.render(&self.context, job, detail, [base, Some(head)]);
+        let (base, head) = (base.map(|base| base.with(then.as_deref())), head.with(now.as_deref()));
+        let (unit, losses) = (head.unit.unwrap_or(detail.unit()), supply::losses(job, detail));
+        let mut preview = Comparison { unit, base, head, losses, helm: &self.helm, job }.preview();
+        preview.notes.extend(supply::notes(job, detail));
+        preview
     }
 
     fn outputs(&self, _: &Job) -> Result<Outputs, Failure> {

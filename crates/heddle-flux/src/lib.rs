@@ -14,6 +14,7 @@ mod secrecy;
 mod source;
 mod stacks;
 mod substitute;
+mod supply;
 mod words;
 
 pub use engine::{Flux, Rendered};

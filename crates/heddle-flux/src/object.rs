@@ -101,6 +101,21 @@ pub struct Object {
     /// As kustomize left it, which knows the lines that shaped it.
     pub built: heddle_kustomize::Object,
     pub marks: Marks,
+    pub pending: Pending,
+}
+
+/// The entries of a ConfigMap or Secret that are known only once its writer is applied.
+#[derive(Clone, Default)]
+pub struct Pending {
+    pub keys: BTreeSet<String>,
+    /// Not even its keys are known.
+    pub is_open: bool,
+}
+
+impl Pending {
+    pub fn has(&self, key: &str) -> bool {
+        self.is_open || self.keys.contains(key)
+    }
 }
 
 impl From<heddle_kustomize::Object> for Object {
@@ -113,6 +128,7 @@ impl From<heddle_kustomize::Object> for Object {
             is_permanent: false,
             built,
             marks: Marks::default(),
+            pending: Pending::default(),
         }
     }
 }

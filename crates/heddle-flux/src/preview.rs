@@ -32,6 +32,10 @@ impl<'a> Place<'a> {
         Self { fleet, cluster, unit: cluster.and_then(|cluster| cluster.units.get(id)) }
     }
 
+    pub fn with(self, remade: Option<&'a Unit>) -> Self {
+        Self { unit: remade.or(self.unit), ..self }
+    }
+
     fn objects(&self) -> &'a [Arc<Object>] {
         self.unit.map_or(&[], |unit| unit.render.built())
     }
@@ -52,6 +56,8 @@ pub struct Comparison<'a> {
     pub unit: &'a Unit,
     pub base: Option<Place<'a>>,
     pub head: Place<'a>,
+    /// Sentences on what other stacks no longer give it.
+    pub losses: Vec<String>,
     pub helm: &'a Helm,
     pub job: &'a Job<'a>,
 }
@@ -172,7 +178,7 @@ impl<'a> Comparison<'a> {
     /// Notes on what is different about the Kustomization, beyond its objects.
     fn news(&self) -> Vec<String> {
         let (Some(then), Some(now)) = (self.base_unit(), self.head.unit) else { return Vec::new() };
-        let mut news = Vec::new();
+        let mut news = self.losses.clone();
         match &then.render.objects {
             Err(failed @ Unbuilt::Failed(_)) => news.push(format!(
                 "It fails at the base only, so all its objects show as new. {}",

@@ -38,7 +38,7 @@ pub fn remember_secret(secrets: &Secrets, secret: &Object) {
     }
 }
 
-fn has_secret_name(key: &str, sibling_name: Option<&str>, text: &str) -> bool {
+pub fn has_secret_name(key: &str, sibling_name: Option<&str>, text: &str) -> bool {
     let fields =
         [Some((key, text)), sibling_name.filter(|_| key != "name").map(|name| ("name", name))];
     let fields = fields.into_iter().flatten().map(|(key, text)| (key.to_owned(), text.into()));

@@ -76,6 +76,7 @@ impl<'a> Runner<'a> {
             only_a_reader: false,
             provisional: false,
             upstreams: Vec::new(),
+            plans: BTreeMap::new(),
             variables: BTreeMap::new(),
             options: PlanOptions::default(),
             progress: &progress,

@@ -28,6 +28,8 @@ pub struct FluxSettings {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct FluxCluster {
+    /// The stacks that write ConfigMaps and Secrets to it, by id or directory.
+    pub writers: Vec<String>,
     pub version: Option<FluxVersion>,
     pub variables: BTreeMap<String, Spanned<String>>,
 }

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::Unit;
 use crate::object::{Object, ObjectId};
 
 /// An object, and the Kustomization that applies it.
@@ -12,7 +13,7 @@ pub struct Held {
 }
 
 /// The objects of one cluster.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Index(BTreeMap<ObjectId, (Held, Vec<ObjectId>)>);
 
 impl Index {
@@ -35,9 +36,13 @@ impl Index {
         }
     }
 
-    /// For objects that go to another cluster, and so take the place of none in this one.
-    pub fn add_remote(&mut self, objects: &[Arc<Object>], holder: &ObjectId) {
-        for object in objects {
+    /// Objects that go to another cluster take the place of none in this one.
+    pub fn add_output(&mut self, unit: &Unit) {
+        let holder = &unit.definition().id;
+        if unit.remote().is_none() {
+            return self.add(&unit.last_known, Some(holder));
+        }
+        for object in &unit.last_known {
             let held = Held { object: object.clone(), holder: Some(holder.clone()) };
             self.0.entry(object.id.clone()).or_insert((held, Vec::new())).1.push(holder.clone());
         }

@@ -3,22 +3,23 @@
 mod index;
 mod roots;
 mod seed;
+mod unit;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use heddle_engines::Side;
 use heddle_engines::config::FluxVersion;
-use heddle_source::{Diagnostic, Location, RepoPath};
+use heddle_source::{Diagnostic, RepoPath};
 pub use index::{Held, Index};
 pub use roots::{Mentions, clusters};
 use seed::Seed;
+pub use unit::Unit;
 
-use crate::build::{Controller, Recipe, Render, Renderer};
-use crate::helm::Release;
-use crate::object::{HELM_GROUP, KUSTOMIZE_GROUP, OPERATOR_GROUP, Object, ObjectId, SOURCE_GROUP};
-use crate::source::{Home, Source, Sources, clamped, setting_location, source_of};
-use crate::substitute::{Variable, Variables};
+use crate::build::{Controller, Recipe, Renderer};
+use crate::object::{Object, ObjectId, SOURCE_GROUP};
+use crate::source::{Home, Sources, clamped, setting_location, source_of};
+use crate::substitute::{Content, Variable, Variables};
 
 const MAX_KUSTOMIZATIONS: usize = 10_000;
 const MAX_NESTING: usize = 32;
@@ -29,54 +30,10 @@ pub struct Cluster {
     pub directory: RepoPath,
     pub units: BTreeMap<ObjectId, Unit>,
     pub index: Index,
+    pub home: Home,
+    /// The variables in heddle.toml.
+    pub given: Vec<Arc<Variable>>,
     pub problems: Vec<Diagnostic>,
-}
-
-/// One Kustomization in one cluster.
-pub struct Unit {
-    pub parent: Option<ObjectId>,
-    pub render: Arc<Render>,
-    pub source: Source,
-    pub variable_sources: Vec<Held>,
-    /// The object that installs its controller.
-    pub installer: Option<Held>,
-    pub releases: Vec<Release>,
-    pub notes: Vec<String>,
-    /// Its objects or, while it is not built, the last that it is known to have had.
-    last_known: Vec<Arc<Object>>,
-}
-
-impl Unit {
-    pub fn definition(&self) -> &Object {
-        &self.render.recipe.definition
-    }
-
-    /// The objects, other than its definition, that its output depends on.
-    pub fn uses(&self) -> impl Iterator<Item = &Held> {
-        let of_releases = self.releases.iter().flat_map(|release| &release.uses);
-        self.variable_sources.iter().chain(&self.source.definitions).chain(of_releases)
-    }
-
-    /// The kubeconfig of the other cluster that it applies to.
-    pub fn remote(&self) -> Option<ObjectId> {
-        let definition = self.definition();
-        [("Secret", "secretRef"), ("ConfigMap", "configMapRef")].iter().find_map(|(kind, key)| {
-            let name = definition.spec_text(&["kubeConfig", key, "name"])?;
-            Some(ObjectId::new("", kind, &definition.id.namespace, name))
-        })
-    }
-
-    pub fn resource_sets(&self) -> impl Iterator<Item = &Arc<Object>> {
-        self.render.built().iter().filter(|object| object.id.is(OPERATOR_GROUP, "ResourceSet"))
-    }
-
-    pub fn dependencies(&self) -> impl Iterator<Item = (ObjectId, &Location)> {
-        let definition = self.definition();
-        let references = definition.spec_items(&["dependsOn"]).iter();
-        references.map(|reference| {
-            (definition.id.referent(KUSTOMIZE_GROUP, reference), &reference.location)
-        })
-    }
 }
 
 /// What rendering needs of one side of a change.
@@ -91,9 +48,7 @@ pub struct Survey<'a> {
 struct Rounds<'a> {
     survey: &'a Survey<'a>,
     seed: &'a Seed,
-    home: Home,
     version: Option<FluxVersion>,
-    given: Vec<Arc<Variable>>,
     /// The roots, as the cluster's own output redefines them.
     roots: Vec<Held>,
     cluster: Cluster,
@@ -112,20 +67,15 @@ impl Survey<'_> {
         let mut given: BTreeMap<_, _> = settings.variables.iter().collect();
         given.extend(own.iter().flat_map(|own| &own.variables));
         let given = given.into_iter().map(|(name, value)| {
-            Variable::plain(
-                name,
-                value.get_ref(),
-                setting_location(&*self.side.tree, value.span().start),
-            )
+            let at = setting_location(&*self.side.tree, value.span().start);
+            Variable::outside(name, Content::text(value.get_ref()), false, at)
         });
         let mut index = Index::default();
         index.add(&seed.around, None);
         let mut rounds = Rounds {
             survey: self,
             seed,
-            home: seed.home.clone(),
             version: own.and_then(|own| own.version).or(settings.version),
-            given: given.collect(),
             roots: seed
                 .roots
                 .iter()
@@ -135,6 +85,8 @@ impl Survey<'_> {
                 directory: seed.directory.clone(),
                 units: BTreeMap::new(),
                 index,
+                home: seed.home.clone(),
+                given: given.collect(),
                 problems: Vec::new(),
             },
         };
@@ -146,7 +98,8 @@ impl Survey<'_> {
                     .help("Look for a variable or a Kustomization that is made from itself."),
             );
         }
-        rounds.add_releases();
+        let Cluster { units, index, home, .. } = &mut rounds.cluster;
+        units.values_mut().for_each(|unit| unit.find_releases(index, &self.sources, home));
         rounds.cluster
     }
 }
@@ -182,18 +135,14 @@ impl Rounds<'_> {
             let kept = old.as_ref().map(|old| old.render.clone());
             let unit = self.unit(definition, holder.filter(|holder| *holder != id), old);
             is_settled &= kept.is_some_and(|kept| Arc::ptr_eq(&kept, &unit.render));
-            for index in [&mut self.cluster.index, &mut fresh] {
-                match unit.remote() {
-                    Some(_) => index.add_remote(&unit.last_known, &id),
-                    None => index.add(&unit.last_known, Some(&id)),
-                }
-            }
+            self.cluster.index.add_output(&unit);
+            fresh.add_output(&unit);
             let follows = unit.render.objects.is_ok() || !self.survey.head.is_empty();
             for child in
                 unit.last_known.iter().filter(|object| follows && object.id.is_kustomization())
             {
-                self.home.is_used |=
-                    child.id != id && source_of(child).as_ref() == Some(&self.home.id);
+                self.cluster.home.is_used |=
+                    child.id != id && source_of(child).as_ref() == Some(&self.cluster.home.id);
                 queue.push_back((
                     Held { object: child.clone(), holder: Some(id.clone()) },
                     depth + 1,
@@ -211,7 +160,7 @@ impl Rounds<'_> {
         if let [root] = &self.roots[..]
             && self.seed.has_one_root
         {
-            self.home.id = source_of(&root.object).unwrap_or(self.home.id.clone());
+            self.cluster.home.id = source_of(&root.object).unwrap_or(self.cluster.home.id.clone());
         }
         self.cluster.index = fresh;
         is_settled && previous.is_empty()
@@ -222,7 +171,7 @@ impl Rounds<'_> {
         let path = clamped(definition.spec_text(&["path"]).unwrap_or_default());
         let source_id = source_of(&definition)
             .unwrap_or_else(|| ObjectId::new(SOURCE_GROUP, "source", "", "(none)"));
-        let mut source = self.survey.sources.resolve(&source_id, &path, index, &self.home);
+        let mut source = self.survey.sources.resolve(&source_id, &path, index, &self.cluster.home);
         if definition.spec(&["sourceRef", "name"]).is_none() {
             let error = Diagnostic::error(format!("{} has no `spec.sourceRef`", definition.id));
             source.artifact = Err(error
@@ -230,7 +179,8 @@ impl Rounds<'_> {
                 .help("Name its source by `kind` and `name`.")
                 .into());
         }
-        let (variables, variable_sources) = Variables::resolve(&definition, index, &self.given);
+        let (variables, variable_sources) =
+            Variables::resolve(&definition, index, &self.cluster.given);
         let (controller, installer) =
             Controller::of(index, &self.seed.home.id.namespace, self.version);
         let is_inferred = self.seed.is_inferred && Arc::ptr_eq(&definition, &self.seed.roots[0]);
@@ -264,17 +214,6 @@ impl Rounds<'_> {
             releases: Vec::new(),
             notes: Vec::new(),
             last_known,
-        }
-    }
-
-    fn add_releases(&mut self) {
-        let Cluster { units, index, .. } = &mut self.cluster;
-        for unit in units.values_mut() {
-            let releases =
-                unit.render.built().iter().filter(|object| object.id.is(HELM_GROUP, "HelmRelease"));
-            unit.releases = releases
-                .map(|object| Release::resolve(object, index, &self.survey.sources, &self.home))
-                .collect();
         }
     }
 }

@@ -268,7 +268,13 @@ impl Walk<'_> {
             matches!(content, Content::Ciphertext(_))
                 && old_unread.iter().any(|(earlier, _)| earlier == name)
         });
-        if is_same && hides_ciphertext {
+        if after.is_some_and(|node| self.marks[1].is_pending(node)) {
+            let was_secret = new.has_secret();
+            new = Value::Unknown;
+            if was_secret {
+                new.hide();
+            }
+        } else if is_same && hides_ciphertext {
             new.hide();
         } else if is_same {
             new = Value::Unknown;

@@ -142,6 +142,11 @@ impl Helm {
     ) -> Option<[Vec<Arc<Object>>; 2]> {
         let [before, after] = sides;
         let (target, values) = after.or(before)?;
+        if values.is_pending {
+            let why = "some of its values are known only after apply";
+            findings.notes.push(format!("The chart of {name} is not rendered, as {why}."));
+            return None;
+        }
         let with_crds = after.is_some() && target.release.applies_crds(before.is_none());
         let [old, new] = sides.map(|side| {
             side.map(|(target, values)| self.draft(*target, values, with_crds)).transpose()

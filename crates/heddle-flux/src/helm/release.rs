@@ -29,6 +29,8 @@ pub struct Values {
     pub marks: Marks,
     /// The entries of `valuesFrom` that cannot be read, each with whatever stands for its content.
     pub unread: Vec<(ObjectId, String)>,
+    /// Some are known only once another stack is applied.
+    pub is_pending: bool,
 }
 
 impl Values {
@@ -39,7 +41,9 @@ impl Values {
 
     /// Whether what cannot be read is the same in both.
     pub fn hides_the_same(&self, other: &Self) -> bool {
-        self.unread == other.unread && self.marks.unread() == other.marks.unread()
+        self.unread == other.unread
+            && self.is_pending == other.is_pending
+            && self.marks.unread() == other.marks.unread()
     }
 
     fn has_stand_ins(&self) -> bool {
@@ -63,6 +67,13 @@ impl Release {
             .collect();
         let mut finder = Finder { index, sources, home, uses };
         Self { object: object.clone(), chart: finder.chart(object), uses: finder.uses }
+    }
+
+    /// The entries of `valuesFrom` that no manifest defines.
+    pub fn lacks(&self) -> impl Iterator<Item = (ObjectId, Location)> {
+        let references = self.object.spec_items(&["valuesFrom"]).iter();
+        let wanted = references.map(|it| (referent(&self.object, it), it.location.clone()));
+        wanted.filter(|(id, _)| !self.uses.iter().any(|held| held.object.id == *id))
     }
 
     pub fn namespace(&self) -> &str {
@@ -122,7 +133,8 @@ impl Release {
 
     pub fn values(&self) -> Result<Values, Diagnostic> {
         let node = Node::mapping(Vec::new(), self.object.node.location.clone());
-        let mut values = Values { node, marks: concealed(&self.object), unread: Vec::new() };
+        let (marks, is_pending) = (concealed(&self.object), false);
+        let mut values = Values { node, marks, unread: Vec::new(), is_pending };
         let mut targeted = Vec::new();
         for reference in self.object.spec_items(&["valuesFrom"]) {
             let id = referent(&self.object, reference);
@@ -133,6 +145,10 @@ impl Release {
                 continue;
             };
             let key = reference.text_at(&["valuesKey"]).unwrap_or("values.yaml");
+            if source.pending.has(key) {
+                values.is_pending = true;
+                continue;
+            }
             let Some(entry) = source.node.at(&["data", key]) else {
                 if flag(reference, "optional") {
                     continue;
@@ -150,7 +166,8 @@ impl Release {
                 None => document(&text, entry)?,
             };
             values.marks.inherit(&node, &source.marks);
-            if source.is_secret() {
+            values.is_pending |= source.marks.is_pending(entry);
+            if source.is_secret() || source.marks.of(entry).is_some_and(|it| it.is_opaque()) {
                 values.marks.hide(&node);
             }
             match reference.get("targetPath") {
@@ -160,6 +177,7 @@ impl Release {
         }
         if let Some(inline) = self.object.spec(&["values"]) {
             merge(&mut values.node, inline);
+            values.is_pending |= self.object.marks.is_pending(inline);
         }
         for (path, node) in targeted {
             target_path::set(&mut values.node, path, node)?;

@@ -13,7 +13,7 @@ use heddle_source::{Location, RepoPath};
 use inputs::Inputs;
 pub use inputs::templated_paths;
 
-use crate::cluster::{Cluster, Unit};
+use crate::cluster::Unit;
 use crate::engine::{Detail, Fleet};
 use crate::object::ObjectId;
 use crate::secrecy::shown_id;
@@ -22,7 +22,7 @@ use crate::secrecy::shown_id;
 pub fn stacks(fleet: &Arc<Fleet>, head: Option<&Fleet>) -> Vec<Stack> {
     let mut stacks = Vec::new();
     for (position, cluster) in fleet.clusters.iter().enumerate() {
-        let name = short_name(cluster, &fleet.clusters);
+        let name = fleet.short_name(cluster);
         let paths: BTreeMap<_, _> =
             cluster.units.iter().map(|(id, unit)| (id, path_of(unit))).collect();
         let stack_id = |id: &ObjectId| {
@@ -69,21 +69,13 @@ pub fn stacks(fleet: &Arc<Fleet>, head: Option<&Fleet>) -> Vec<Stack> {
                     fleet: fleet.clone(),
                     cluster: position,
                     unit: id.clone(),
+                    reads: links.reads.keys().copied().cloned().collect(),
+                    links: Vec::new(),
                 }),
             });
         }
     }
     stacks
-}
-
-/// The last part of a cluster's directory, if that tells it from the others.
-fn short_name(cluster: &Cluster, all: &[Cluster]) -> String {
-    let name = cluster.directory.file_name();
-    match all.iter().filter(|other| other.directory.file_name() == name).count() {
-        _ if name.is_empty() => "cluster".to_owned(),
-        1 => name.to_owned(),
-        _ => cluster.directory.to_string(),
-    }
 }
 
 /// The directory that a Kustomization applies or, if that is not here, the one that defines it.

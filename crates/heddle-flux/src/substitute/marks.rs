@@ -30,6 +30,11 @@ impl Derivation {
         Self { template, variables, results, secret, unread }
     }
 
+    /// It is secret as a whole, rather than through variables that can be traced within it.
+    pub fn is_opaque(&self) -> bool {
+        self.secret && self.variables.is_empty()
+    }
+
     /// The lines that make the value at `location` differ from what it was `before`.
     pub fn blame(&self, before: Option<&Self>, location: &Location) -> Vec<Location> {
         let mut causes = Vec::new();
@@ -83,6 +88,12 @@ impl Marks {
 
     pub fn is_secret(&self, node: &Node) -> bool {
         self.of(node).is_some_and(|derivation| derivation.secret)
+    }
+
+    /// Whether part of `node` is known only once another stack is applied.
+    pub fn is_pending(&self, node: &Node) -> bool {
+        let marks = leaves(node).into_iter().filter_map(|leaf| self.of(leaf));
+        marks.flat_map(|mark| &mark.unread).any(|(_, content)| *content == Content::Pending)
     }
 
     pub fn set_text(&mut self, location: &Location, text: &Arc<str>, mark: &Arc<Derivation>) {

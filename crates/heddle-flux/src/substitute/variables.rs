@@ -10,6 +10,7 @@ use super::expression::Lookup;
 use super::marks::Derivation;
 use crate::cluster::{Held, Index};
 use crate::object::{Object, ObjectId, flag};
+use crate::secrecy::has_secret_name;
 use crate::words::listed;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +19,8 @@ pub enum Content {
     Ciphertext(Arc<str>),
     /// It comes, if at all, from the sources named here, which are not in the repository.
     InCluster(Arc<str>),
+    /// It is known only once another stack is applied.
+    Pending,
 }
 
 pub struct Variable {
@@ -29,23 +32,36 @@ pub struct Variable {
     pub derivation: Option<Arc<Derivation>>,
 }
 
+impl Content {
+    pub fn text(value: &str) -> Self {
+        Self::Text(value.replace('\n', "").into())
+    }
+}
+
 impl Variable {
     fn new(name: &str, content: Content, entry: &Node, holder: &Object) -> Arc<Self> {
-        let derivation = holder.marks.of(entry).cloned();
-        Arc::new(Self {
-            name: name.to_owned(),
-            // What cannot be decrypted stays `${NAME}`, which gives nothing away.
-            secret: !matches!(content, Content::Ciphertext(_))
-                && (holder.is_secret() || holder.marks.is_secret(entry)),
-            content,
-            location: entry.location.clone(),
-            derivation,
-        })
+        // What cannot be decrypted stays `${NAME}`, which gives nothing away.
+        let secret = !matches!(content, Content::Ciphertext(_))
+            && (holder.is_secret() || holder.marks.is_secret(entry));
+        let derivation = holder.marks.of(entry).filter(|mark| !mark.template.is_empty()).cloned();
+        Self::with(name, content, secret, entry.location.clone(), derivation)
     }
 
-    pub fn plain(name: &str, value: &str, location: Location) -> Arc<Self> {
-        let (name, content) = (name.to_owned(), text(value));
-        Arc::new(Self { name, content, secret: false, location, derivation: None })
+    /// One that no manifest sets.
+    pub fn outside(name: &str, content: Content, secret: bool, location: Location) -> Arc<Self> {
+        Self::with(name, content, secret, location, None)
+    }
+
+    fn with(
+        name: &str,
+        content: Content,
+        secret: bool,
+        location: Location,
+        derivation: Option<Arc<Derivation>>,
+    ) -> Arc<Self> {
+        let secret =
+            secret || matches!(&content, Content::Text(text) if has_secret_name(name, None, text));
+        Arc::new(Self { name: name.to_owned(), content, secret, location, derivation })
     }
 
     pub fn unread(&self) -> BTreeSet<(String, Content)> {
@@ -67,10 +83,6 @@ impl PartialEq for Variable {
     }
 }
 
-fn text(value: &str) -> Content {
-    Content::Text(value.replace('\n', "").into())
-}
-
 #[derive(Default, PartialEq)]
 pub struct Variables {
     known: BTreeMap<String, Arc<Variable>>,
@@ -78,6 +90,8 @@ pub struct Variables {
     pub absent: Vec<(ObjectId, Location)>,
     /// The names that no absent source can override.
     settled: BTreeSet<String>,
+    /// A source of which not even the keys are known until its writer is applied.
+    open: Option<Location>,
 }
 
 impl Variables {
@@ -103,11 +117,7 @@ impl Variables {
             }
         }
         for variable in given {
-            let fills_a_gap = match variables.known.get(&variable.name).map(|old| &old.content) {
-                Some(Content::Ciphertext(_)) => true,
-                _ => !variables.absent.is_empty() && !variables.settled.contains(&variable.name),
-            };
-            if fills_a_gap {
+            if variables.lacks(&variable.name) {
                 variables.settle(variable.clone());
             }
         }
@@ -116,7 +126,7 @@ impl Variables {
         {
             variables.settle(Variable::new(
                 name,
-                text(entry.text().unwrap_or_default()),
+                Content::text(entry.text().unwrap_or_default()),
                 entry,
                 definition,
             ));
@@ -131,10 +141,24 @@ impl Variables {
         (variables, sources)
     }
 
+    /// Whether the cluster may have a value for this name that the repository does not tell.
+    pub fn lacks(&self, name: &str) -> bool {
+        matches!(self.known.get(name).map(|known| &known.content), Some(Content::Ciphertext(_)))
+            || !self.absent.is_empty() && !self.settled.contains(name)
+    }
+
     fn read(&mut self, source: &Object) {
+        if source.pending.is_open {
+            // It may override any of them.
+            self.known.clear();
+            self.open = Some(source.node.location.clone());
+        }
         for (name, entry) in source.data() {
-            let content =
-                source.readable(entry).map_or_else(|| ciphertext(entry), |value| text(&value));
+            let content = match source.readable(entry) {
+                _ if source.pending.has(name) => Content::Pending,
+                Some(value) => Content::text(&value),
+                None => ciphertext(entry),
+            };
             self.settle(Variable::new(name, content, entry, source));
         }
         for (name, entry) in source.spec(&["encryptedData"]).iter().flat_map(|map| map.entries()) {
@@ -148,7 +172,7 @@ impl Variables {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.known.is_empty() && self.absent.is_empty()
+        self.known.is_empty() && self.absent.is_empty() && self.open.is_none()
     }
 
     pub fn same_values(&self, other: &Self) -> bool {
@@ -163,7 +187,8 @@ impl Variables {
     pub fn lookup(&self, name: &str) -> Lookup<'_> {
         match self.known.get(name).map(|variable| &variable.content) {
             Some(Content::Text(value)) => Lookup::Set(value),
-            Some(Content::Ciphertext(_)) => Lookup::Hidden,
+            Some(Content::Ciphertext(_) | Content::Pending) => Lookup::Hidden,
+            None if self.open.is_some() => Lookup::Hidden,
             None if self.absent.is_empty() => Lookup::Unset,
             _ => Lookup::Uncertain,
         }
@@ -171,9 +196,11 @@ impl Variables {
 
     pub fn get(&self, name: &str) -> Option<Arc<Variable>> {
         self.known.get(name).cloned().or_else(|| {
-            let location = self.absent.last()?.1.clone();
-            let (name, content) = (name.to_owned(), Content::InCluster(self.absent_names().into()));
-            Some(Arc::new(Variable { name, content, secret: false, location, derivation: None }))
+            let (content, at) = match &self.open {
+                Some(at) => (Content::Pending, at),
+                None => (Content::InCluster(self.absent_names().into()), &self.absent.last()?.1),
+            };
+            Some(Variable::outside(name, content, false, at.clone()))
         })
     }
 

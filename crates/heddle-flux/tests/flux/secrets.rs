@@ -147,3 +147,11 @@ fn a_reference_to_a_secret_is_no_secret() {
     .edit("app/a.yaml", "OLD", "NEW");
     repo.plan().has(r#"password: "{{ .OLD }}" -> "{{ .NEW }}""#);
 }
+
+#[test]
+fn a_variable_with_a_secret_name_is_hidden_where_it_lands() {
+    let repo = Repo::with_app("postBuild: {substitute: {DB_PASSWORD: madeupflax}}");
+    repo.write("app/a.yaml", config_map("mill/a", "url: db://shop:${DB_PASSWORD}@db")).commit();
+    repo.edit("clusters/main/app.yaml", "flax", "hemp");
+    repo.plan().has("data.url: secret").lacks("madeup");
+}

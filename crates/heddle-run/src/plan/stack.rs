@@ -24,8 +24,12 @@ pub(crate) struct Previewed {
 }
 
 impl Previewed {
+    fn plan(&self) -> Option<&Plan> {
+        if let Outcome::Planned(plan) = &self.outcome { Some(plan) } else { None }
+    }
+
     fn has_changes(&self) -> bool {
-        matches!(&self.outcome, Outcome::Planned(plan) if !plan.changes.is_empty())
+        self.plan().is_some_and(|plan| !plan.changes.is_empty())
     }
 
     fn in_brief(&self) -> String {
@@ -161,6 +165,7 @@ impl Planning<'_> {
                 only_a_reader: self.selection.0[id].only_a_reader,
                 provisional,
                 upstreams: self.reads(id).into_iter().filter_map(upstream).collect(),
+                plans: before.iter().filter_map(|(id, it)| Some((id, it.plan()?))).collect(),
                 variables,
                 options: self.options_for(id),
                 ..job

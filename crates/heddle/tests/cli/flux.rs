@@ -9,16 +9,17 @@ use crate::support::{Heddle, PLAN};
 fn shop() -> Sandbox {
     let sandbox = Sandbox::new(&[]);
     sandbox.copy_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/shop"));
-    sandbox.branch("change");
+    // Without its declared input, no Terraform state is read.
+    sandbox.write("heddle.toml", "").branch("change");
     sandbox
 }
 
 #[test]
 fn a_change_to_every_cluster_shows_once_and_is_left_to_flux() {
     let sandbox = shop();
-    sandbox.edit("apps/search/search.env", "ZONES=a,b", "ZONES=a,b,c");
+    sandbox.edit("apps/search/search.env", "en,de", "en,de,fr");
     let plan = sandbox.heddle(&format!("plan --out {PLAN}")).ok();
-    assert_eq!(plan.stdout.matches("data.ZONES").count(), 1, "{plan}");
+    assert_eq!(plan.stdout.matches("data.LANGUAGES").count(), 1, "{plan}");
     plan.says("apps/search/search.env:2")
         .says("Its pods roll out")
         .says("apps/search:production/flux-system/search")

@@ -4,6 +4,8 @@ mod aws;
 mod engines;
 mod fit;
 mod flux;
+mod flux_inputs;
+mod kube_api;
 mod interrupts;
 mod linking;
 mod plan_apply;

@@ -1,4 +1,5 @@
 # Product search. Each cluster sets DOMAIN and REPLICAS in its search.yaml.
+# ZONES is an output of live/network.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -19,6 +20,9 @@ spec:
       containers:
         - name: search
           image: registry.example.com/shop/search:2.1.0
+          env:
+            - name: ZONES
+              value: ${ZONES}
           envFrom:
             - configMapRef: {name: search}
 ---

@@ -11,6 +11,9 @@ spec:
     kind: GitRepository
     name: flux-system
   postBuild:
+    substituteFrom:
+      - kind: ConfigMap
+        name: network
     substitute:
       DOMAIN: staging.example.com
       REPLICAS: "1"

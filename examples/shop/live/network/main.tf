@@ -12,3 +12,7 @@ output "vpc_id" {
 output "subnets" {
   value = module.network.subnets
 }
+
+output "zones" {
+  value = join(",", keys(module.network.subnets))
+}

@@ -1,0 +1,138 @@
+//! Values that flow from Terraform into Flux.
+
+use heddle_testkit::Sandbox;
+use serde_json::{Value as Json, json};
+
+use crate::kube_api;
+use crate::support::{Heddle, attribute, repository, stack, statuses};
+
+const APP: &str = "app:main/flux-system/app";
+const FROM: &str =
+    "substituteFrom: [{kind: ConfigMap, name: facts}, {kind: Secret, name: hush, optional: true}]";
+
+fn kustomization(name: &str, path: &str, post_build: &str) -> String {
+    format!(
+        "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\
+         metadata: {{name: {name}, namespace: flux-system}}\nspec:\n  path: {path}\n  \
+         sourceRef: {{kind: GitRepository, name: flux-system}}\n  postBuild: {{{post_build}}}\n"
+    )
+}
+
+/// The cluster `main`, whose `app` uses ZONE, ID and WORD from outside the repository.
+fn with_app(tools: &[&str]) -> Sandbox {
+    let sandbox = repository(tools);
+    sandbox.write("clusters/main/app.yaml", kustomization("app", "app", FROM)).write(
+        "app/a.yaml",
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n\
+         data:\n  zone: in-${ZONE}\n  id: is-${ID}\n  url: at-${WORD:0:9}\n",
+    );
+    sandbox
+}
+
+#[track_caller]
+fn field<'a>(set: &'a Json, id: &str, key: &str) -> &'a Json {
+    attribute(set, id, "ConfigMap/a", &format!("data.{key}"))
+}
+
+#[track_caller]
+fn assert_followed(sandbox: &Sandbox, id: &str, cause: Json) {
+    sandbox.edit("net/main.tf", "north", "south").edit("net/main.tf", "madeup-flax", "madeup-hemp");
+    let set = sandbox.plan("");
+    let zone = field(&set, id, "zone");
+    assert_eq!(
+        [&zone["before"], &zone["after"]],
+        ["in-north", "in-south"],
+        "{}",
+        sandbox.heddle("plan")
+    );
+    assert_eq!(zone["causes"], json!([cause]));
+    assert_eq!(field(&set, id, "url")["secret"], true);
+    assert_eq!(stack(&set, id)["changes"][0]["attributes"].as_array().unwrap().len(), 2);
+    assert!(!set.to_string().contains("madeup"), "{set:#}");
+
+    sandbox.edit("net/main.tf", "\"first\"", "\"second\"");
+    assert_eq!(field(&sandbox.plan(""), id, "id")["unknown"], true);
+}
+
+const THING: &str = "resource \"terraform_data\" \"thing\" { triggers_replace = \"first\" }\n";
+
+#[test]
+fn declared_inputs_carry_values_unknowns_and_secrecy_down_to_a_child() {
+    let sandbox = with_app(&["tofu"]);
+    let passed_on = "substitute: {ZONE: '${ZONE}', ID: 'x${ID}', WORD: '${WORD}'}";
+    let outputs = "output \"zone\" { value = \"north\" }\n\
+                   output \"id\" { value = terraform_data.thing.id }\n\
+                   output \"word\" {\n  value = \"madeup-flax\"\n  sensitive = true\n}\n";
+    let inputs = ["zone", "id", "word"].map(|it| {
+        format!("inputs.{} = {{ from = \"net\", output = \"{it}\" }}\n", it.to_uppercase())
+    });
+    sandbox
+        .write("clusters/main/app.yaml", kustomization("team", "team", FROM))
+        .write("team/app.yaml", kustomization("app", "app", passed_on))
+        .write(
+            "net/main.tf",
+            format!("terraform {{\n  backend \"local\" {{}}\n}}\n{THING}{outputs}"),
+        )
+        .write("heddle.toml", format!("[stack.team]\n{}", inputs.concat()));
+    sandbox.commit().deploy().branch("change");
+    assert_followed(&sandbox, APP, json!({"file": "heddle.toml", "line": 1}));
+
+    sandbox.git(&["restore", "."]);
+    sandbox.write("net/other.tf", "output \"other\" { value = 1 }\n");
+    assert_eq!(statuses(&sandbox.plan("")), "net changed");
+    sandbox.write("heddle.toml", format!("[stack.app]\n{}", inputs[0]));
+    sandbox.heddle("plan").ok().says("`inputs.ZONE` in heddle.toml has no effect");
+}
+
+fn written(kind: &str, name: &str, data: &str) -> String {
+    format!(
+        "resource \"kubernetes_{kind}_v1\" \"{name}\" {{\n  metadata {{\n    name = \"{name}\"\n    \
+         namespace = \"flux-system\"\n  }}\n  data = {data}\n}}\n"
+    )
+}
+
+#[test]
+fn a_config_map_or_secret_that_terraform_writes_is_followed() {
+    let mut sandbox = with_app(&["tofu", "provider-kubernetes"]);
+    sandbox.set("KUBE_HOST", format!("http://{}", kube_api::serve()));
+    let call = "module \"facts\" {\n  source = \"../facts\"\n  \
+                data = { ZONE = \"north\", ID = terraform_data.thing.id }\n}\n";
+    let secret = written("secret", "hush", "{ WORD = \"madeup-flax\" }");
+    sandbox
+        .write("facts/main.tf", written("config_map", "facts", "var.data") + "variable \"data\" {}")
+        .write("net/main.tf", format!("provider \"kubernetes\" {{}}\n{THING}{call}{secret}"));
+    sandbox.commit().deploy().branch("change");
+    assert_followed(&sandbox, APP, json!({"file": "facts/main.tf", "line": 1}));
+
+    sandbox.git(&["restore", "."]);
+    sandbox.edit("app/a.yaml", "in-", "near-");
+    let plan = sandbox.heddle("plan").ok();
+    plan.says("\"in-${ZONE}\" → \"near-${ZONE}\"").says("net writes ConfigMap flux-system/facts");
+    sandbox.heddle("plan net app").ok().says("\"in-north\" → \"near-north\"");
+
+    sandbox.git(&["restore", "."]);
+    sandbox.write("facts/main.tf", "variable \"data\" {}\n");
+    sandbox.heddle("plan").ok().says("net no longer writes ConfigMap flux-system/facts");
+}
+
+#[test]
+fn a_writer_belongs_to_the_cluster_that_its_id_or_heddle_toml_names() {
+    let sandbox = with_app(&[]);
+    let root = "provider \"kubernetes\" {}\n".to_owned() + &written("config_map", "facts", "{}");
+    sandbox
+        .write("clusters/edge/app.yaml", kustomization("app", "app", FROM))
+        .write("live/main/main.tf", &root)
+        .write("live/other/main.tf", &root);
+    let writers = |id: &str| {
+        let listed = sandbox.heddle("list --json").ok().json();
+        let reads = stack(&listed, id)["reads"].as_array().unwrap().iter();
+        let ids = reads.map(|read| read["stack"].as_str().unwrap().to_owned());
+        ids.filter(|id| id.starts_with("live")).collect::<Vec<_>>().join(" ")
+    };
+    let edge = "app:edge/flux-system/app";
+    assert_eq!([writers(APP), writers(edge)], ["live/main", ""]);
+    sandbox.heddle("list").says("cannot tell which stack writes ConfigMap flux-system/facts");
+    sandbox.write("heddle.toml", "[flux.cluster.\"clusters/edge\"]\nwriters = [\"live/other\"]\n");
+    assert_eq!([writers(APP), writers(edge)], ["live/main", "live/other"]);
+    sandbox.heddle("list").never_says("cannot tell");
+}
