@@ -93,6 +93,7 @@ impl Survey<'_> {
             binary: binary::choose(&self.sources, home, borrower.binary, ".terraform"),
             workspace: draft.root.workspace,
             backend: kind,
+            variables: draft.module.variables.keys().cloned().collect(),
             modules: found.modules.into_iter().collect(),
             ..Root::default()
         };

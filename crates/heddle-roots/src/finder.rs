@@ -19,7 +19,7 @@ use crate::link::{Match, Standing, States, Target, cycle_groups, workspace_in};
 use crate::shapes::to_value;
 use crate::sources::{Directories, Parsed, Sources};
 use crate::walk::{Found, RawRead, Walk};
-use crate::{Binary, Env, StateRead, backend, terragrunt};
+use crate::{Binary, Env, StateRead, backend};
 
 /// Parsing and evaluation recurse, within limits that need more than a thread's usual stack.
 const STACK_BYTES: usize = 64 << 20;
@@ -152,7 +152,7 @@ fn discover(survey: &Survey) -> Discovery {
     Discovery {
         writes: walked.iter().flat_map(|stack| stack.found.writes.clone()).collect(),
         stacks: link(survey, walked),
-        diagnostics: warnings.chain(terragrunt::left_out(sources, config)).collect(),
+        diagnostics: warnings.collect(),
     }
 }
 

@@ -1,26 +1,10 @@
 //! What belongs to Terragrunt, and so must not be planned as a plain root.
 
-use heddle_engines::config::Config;
-use heddle_source::{Diagnostic, Location, RepoPath, Tree};
+use heddle_source::RepoPath;
 
-use crate::classify::is_in_cache;
 use crate::sources::Sources;
 
 pub const UNIT_FILES: [&str; 2] = ["terragrunt.hcl", "terragrunt.hcl.json"];
-
-/// Without this warning, a change to a unit would read as one that reaches nothing.
-pub fn left_out(sources: &Sources, config: &Config) -> Option<Diagnostic> {
-    let unit = sources.files().iter().find(|file| {
-        UNIT_FILES.contains(&file.file_name())
-            && !is_in_cache(file)
-            && !config.excludes(&file.parent().unwrap_or_default())
-    })?;
-    let warning = Diagnostic::warning("Terragrunt units are left out")
-        .at(Location::new(unit, 0))
-        .detail("heddle does not list or plan them, whatever the change.")
-        .help("Plan them with Terragrunt, and add their directory to `exclude` in heddle.toml.");
-    Some(warning)
-}
 
 /// The directory that `terraform { source = … }` in a Terragrunt file names. Where the start of
 /// the path is computed, the rest is looked for from each directory above.

@@ -23,6 +23,9 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    if let Some(status) = heddle_terragrunt::relay_if_asked() {
+        return status;
+    }
     let exit = match Cli::try_parse() {
         Ok(cli) => cli.command.run().unwrap_or_else(|error| {
             terminal::report(&error.0);

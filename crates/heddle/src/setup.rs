@@ -22,8 +22,10 @@ const TARGET_BRANCH_VARIABLES: [&str; 5] = [
 ];
 
 fn engines(context: &Arc<Context>) -> Vec<Arc<dyn Engine>> {
+    let terraform = Arc::new(heddle_terraform::Terraform::new(context.clone()));
     vec![
-        Arc::new(heddle_terraform::Terraform::new(context.clone())),
+        terraform.clone(),
+        Arc::new(heddle_terragrunt::Terragrunt::new(context.clone(), terraform)),
         Arc::new(heddle_pulumi::Pulumi::new(context.clone())),
         Arc::new(heddle_flux::Flux::new(context.clone())),
     ]

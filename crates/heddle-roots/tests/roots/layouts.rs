@@ -40,13 +40,13 @@ fn a_doubtful_directory_is_named_and_can_be_declared() {
 }
 
 #[test]
-fn terragrunt_code_is_no_plain_root_and_is_not_passed_over_in_silence() {
+fn terragrunt_code_is_no_plain_root_even_with_a_section() {
     let files = repo()
         .file("units/a/terragrunt.hcl", "terraform { source = \"../../code//vpc\" }\n")
         .file("units/a/extra.tf", RESOURCE)
         .file("code/vpc/main.tf", backend("s3", "") + RESOURCE);
-    assert_eq!(files.discover().says("Terragrunt units are left out").ids(), "");
-    assert_eq!(files.file("heddle.toml", "exclude = [\"units\"]").discover().is_clean().ids(), "");
+    assert_eq!(files.discover().is_clean().ids(), "");
+    assert_eq!(files.file("heddle.toml", "[stack.\"units/a\"]").discover().is_clean().ids(), "");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use crate::support::*;
 
 /// In a process group of its own, as a shell would start it.
-fn start(repo: &Sandbox, arguments: &[&str]) -> Child {
+pub fn start(repo: &Sandbox, arguments: &[&str]) -> Child {
     let mut command = repo.command(HEDDLE);
     command
         .args(arguments)
@@ -21,7 +21,7 @@ fn start(repo: &Sandbox, arguments: &[&str]) -> Child {
         .unwrap()
 }
 
-fn wait_for(repo: &Sandbox, file: &str) {
+pub fn wait_for(repo: &Sandbox, file: &str) {
     let deadline = Instant::now() + Duration::from_secs(300);
     while !repo.path(file).exists() {
         assert!(Instant::now() < deadline, "{file} never appeared");
@@ -30,7 +30,7 @@ fn wait_for(repo: &Sandbox, file: &str) {
 }
 
 /// A terminal signals the whole foreground group.
-fn press_ctrl_c(heddle: &Child) {
+pub fn press_ctrl_c(heddle: &Child) {
     kill_process_group(Pid::from_child(heddle), Signal::INT).unwrap();
 }
 

@@ -9,12 +9,18 @@ mod kube_api;
 mod interrupts;
 mod linking;
 mod plan_apply;
+mod pulumi;
+mod pulumi_code;
+mod pulumi_inputs;
+mod pulumi_support;
 mod reach;
 mod render;
 mod secrets;
 mod selection;
 mod settings;
 mod support;
+mod terragrunt;
+mod terragrunt_discovery;
 mod up_down;
 
 #[test]

@@ -1,0 +1,111 @@
+//! Terragrunt is given heddle's own binary as its Terraform. Started under that name, heddle
+//! only passes the command to the heddle that started Terragrunt, and waits for the answer.
+
+use std::io::{self, Write};
+use std::net::Shutdown;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Env;
+
+const PROGRAM: &str = "heddle-relay";
+const SOCKET: &str = "socket";
+/// Leaves room for the rest within the 104 bytes that a socket's path may have.
+const LONGEST_DIRECTORY: usize = 70;
+
+#[derive(Serialize, Deserialize)]
+pub struct Request {
+    pub directory: PathBuf,
+    pub arguments: Vec<String>,
+    pub env: Env,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Reply {
+    pub status: u8,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Relays, if this process was started by Terragrunt to do so.
+pub fn relay_if_asked() -> Option<ExitCode> {
+    let program = PathBuf::from(std::env::args_os().next()?);
+    program.ends_with(PROGRAM).then_some(())?;
+    Some(ask(&program.with_file_name(SOCKET)).unwrap_or_else(|error| {
+        eprintln!("heddle has ended: {error}");
+        ExitCode::FAILURE
+    }))
+}
+
+fn ask(socket: &Path) -> io::Result<ExitCode> {
+    let text = |text: std::ffi::OsString| text.into_string().ok();
+    let request = Request {
+        directory: std::env::current_dir()?,
+        arguments: std::env::args_os().skip(1).filter_map(text).collect(),
+        env: std::env::vars_os().filter_map(|(name, it)| text(name).zip(text(it))).collect(),
+    };
+    let mut stream = UnixStream::connect(socket)?;
+    stream.write_all(&serde_json::to_vec(&request)?)?;
+    stream.shutdown(Shutdown::Write)?;
+    let reply: Reply = serde_json::from_reader(io::BufReader::new(stream))?;
+    io::stdout().write_all(reply.stdout.as_bytes())?;
+    io::stderr().write_all(reply.stderr.as_bytes())?;
+    Ok(reply.status.into())
+}
+
+/// The end that answers. Only its owner can reach it.
+pub struct Relay {
+    directory: tempfile::TempDir,
+    listener: UnixListener,
+}
+
+impl Relay {
+    pub fn new(heddle: &Path) -> io::Result<Self> {
+        let usual = std::path::absolute(std::env::temp_dir())?;
+        let within =
+            if usual.as_os_str().len() <= LONGEST_DIRECTORY { usual } else { "/tmp".into() };
+        let private = std::fs::Permissions::from_mode(0o700);
+        let directory =
+            tempfile::Builder::new().prefix("heddle-").permissions(private).tempdir_in(within)?;
+        symlink(heddle, directory.path().join(PROGRAM))?;
+        Ok(Self { listener: UnixListener::bind(directory.path().join(SOCKET))?, directory })
+    }
+
+    pub fn program(&self) -> PathBuf {
+        self.directory.path().join(PROGRAM)
+    }
+
+    /// Answers requests, one at a time, until `client` returns.
+    pub fn serve<T: Send>(
+        self,
+        client: impl FnOnce() -> T + Send,
+        mut answer: impl FnMut(Request) -> Reply,
+    ) -> T {
+        let (has_ended, socket) = (AtomicBool::new(false), self.directory.path().join(SOCKET));
+        std::thread::scope(|scope| {
+            // Dropped first on a panic, so that the client is not left waiting.
+            let listener = self.listener;
+            let running = scope.spawn(|| {
+                let result = client();
+                has_ended.store(true, Ordering::SeqCst);
+                let _ = UnixStream::connect(&socket);
+                result
+            });
+            while let Ok((mut stream, _)) = listener.accept()
+                && !has_ended.load(Ordering::SeqCst)
+            {
+                // After an interrupt there may be nobody left to hear the answer.
+                if let Ok(request) = serde_json::from_reader(io::BufReader::new(&stream)) {
+                    let _ = serde_json::to_vec(&answer(request)).map(|it| stream.write_all(&it));
+                }
+            }
+            drop(listener);
+            running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+}

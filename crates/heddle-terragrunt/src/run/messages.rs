@@ -1,0 +1,96 @@
+//! Terragrunt's errors, and places in its cache, in the terms of the repository.
+
+use std::path::Path;
+
+use heddle_engines::{Failure, Finished, tail};
+use heddle_source::{Diagnostic, Location, RepoPath};
+use heddle_terraform::messages::Reader;
+use serde_json::Value as Json;
+
+use super::Run;
+
+/// Where Terragrunt starts to repeat itself.
+const SUMMING_UP: [&str; 2] = ["Run failed", "error occurred"];
+
+impl Run<'_> {
+    /// Text without the place of the copy, of the checkout or of the cache.
+    pub fn portable(&self, text: &str) -> String {
+        let text = self.scratch.portable(text);
+        let Some(download) = self.download() else { return text };
+        let top = self.unit().source.as_ref().map(|source| source.top.child(""));
+        text.replace(download.child("").as_str(), top.as_ref().map_or("", RepoPath::as_str))
+    }
+
+    pub fn download(&self) -> Option<RepoPath> {
+        self.download_of(self.directory.borrow().as_ref()?)
+    }
+
+    /// The place in git that stands behind one in the cache or in a generated unit. Code that is
+    /// downloaded or generated is placed at the unit.
+    pub fn written_at(&self, at: Location) -> Location {
+        let unit = self.unit();
+        let Some(file) = RepoPath::new(&at.file) else { return at };
+        let below = |directory: Option<RepoPath>| file.strip_prefix(&directory?);
+        let in_source = below(self.download());
+        let in_unit = below(self.directory.borrow().clone());
+        let in_unit = in_unit.or(below(unit.origin.as_ref().map(|_| unit.path().clone())));
+        if in_unit.is_none() && in_source.is_none() {
+            return at;
+        }
+        let own = in_unit.and_then(|rest| unit.home().join(rest));
+        let borrowed = in_source.and_then(|rest| unit.source.as_ref()?.top.join(rest));
+        let found = own.into_iter().chain(borrowed).find(|it| self.task.job.tree.has_file(it));
+        found.map_or_else(|| unit.location(), |file| Location::new(file, at.line))
+    }
+
+    pub fn placed(&self, errors: Failure) -> Failure {
+        let place = |error: Diagnostic| Diagnostic {
+            location: error.location.map(|at| self.written_at(at)),
+            detail: self.portable(&error.detail),
+            ..error
+        };
+        errors.into_iter().map(place).collect()
+    }
+
+    pub fn locate(&self, file: &str, line: u32) -> Location {
+        let path = self.place(self.unit().path()).join(Path::new(file));
+        let name = self.portable(&heddle_hcl::clean_path(&path.to_string_lossy()));
+        self.written_at(Location::new(name, line))
+    }
+
+    /// Why Terragrunt failed. `cause` is what its report says.
+    pub fn errors(&self, finished: &Finished, cause: Option<&str>) -> Failure {
+        let message = |line: &str| match serde_json::from_str::<Json>(line) {
+            Ok(entry) => entry["msg"].as_str().unwrap_or_default().to_owned(),
+            Err(_) => line.to_owned(),
+        };
+        let mut messages: Vec<_> = finished.stderr.lines().map(message).collect();
+        let repeats = |text: &String| SUMMING_UP.iter().any(|start| text.starts_with(start));
+        messages.truncate(messages.iter().position(repeats).map_or(usize::MAX, |it| it.max(1)));
+        messages.dedup();
+        // It prints the values in a failed expression, and one may be derived from a secret.
+        let may_show = !self.unit().decrypts && self.secrets.masker().is_empty();
+        let log = messages.join("\n");
+        let is_value = |line: &&str| {
+            line.trim_start().starts_with("with ")
+                || line.starts_with("     ") && line.contains(" as ")
+        };
+        let log =
+            log.lines().filter(|line| may_show || !is_value(line)).collect::<Vec<_>>().join("\n");
+
+        let reader =
+            Reader { locate: &|file, line| self.locate(file, line), show_values: may_show };
+        let mut errors = reader.diagnostics(&log);
+        errors.retain(|error| error.is_error() && error.location.is_some());
+        if errors.is_empty() {
+            let detail = cause.map_or(log, |cause| cause.replace("error occurred:", ""));
+            let error = match finished.succeeded() && detail.trim().is_empty() {
+                true => Diagnostic::error("Terragrunt did not run the unit")
+                    .detail("Its run report does not say that the unit succeeded."),
+                false => Diagnostic::error("Terragrunt failed").detail(tail(&detail)),
+            };
+            errors.push(error.at(self.unit().location()));
+        }
+        self.placed(errors)
+    }
+}

@@ -1,0 +1,232 @@
+//! The three things that are done to a unit: reading its state, previewing it and applying it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use heddle_engines::{Deployed, Failure, Outcome, Outputs, Plan, Prepared, Preview};
+use heddle_model::{Code, sha256};
+use heddle_source::{Diagnostic, Location};
+use heddle_terraform::{SavedPlan, lacks_a_file};
+
+use crate::run::{Purpose, Run, Task, Turn};
+use crate::unit::{CACHE, LOCK_FILE};
+use crate::{Env, failure};
+
+const EXCLUDED: &str = "Its `exclude` block keeps Terragrunt from running it.";
+
+/// Does `work` on a copy of the unit's inputs, and if that lacks a file, of the repository.
+fn in_a_copy<T>(
+    task: &Task,
+    purpose: Purpose,
+    work: impl Fn(&Run) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let attempt = |is_wide| work(&Run::new(task, purpose, is_wide)?);
+    match attempt(false) {
+        Err(errors) if !task.unit.roams && lacks_a_file(&errors) => attempt(true),
+        other => other,
+    }
+}
+
+pub fn read_state(task: &Task) -> Result<(Outputs, Deployed), Failure> {
+    in_a_copy(task, Purpose::ReadState, |run| {
+        run.link()?;
+        let state = run.drive(&["output"], |turn| turn.hosted.state())?;
+        state.ok_or_else(|| failure(Diagnostic::error(EXCLUDED)))
+    })
+}
+
+/// A unit that was never applied can be taken down although its dependencies have no outputs.
+fn is_already_gone(task: &Task) -> bool {
+    task.job.destroy && read_state(task).is_ok_and(|(_, deployed)| !deployed.exists)
+}
+
+fn nothing_to_do() -> Plan {
+    Plan { code: Some(Code::default()), ..Plan::default() }
+}
+
+fn plan_command(task: &Task) -> &'static [&'static str] {
+    if task.job.destroy { &["plan", "-destroy"] } else { &["plan"] }
+}
+
+pub fn preview(task: &Task) -> Preview {
+    let is_only_listed = task.job.removed && !task.job.destroy;
+    let purpose = if is_only_listed { Purpose::ReadState } else { Purpose::Preview };
+    let states_read = std::cell::RefCell::new(Vec::new());
+    let previewed = in_a_copy(task, purpose, |run| {
+        let previewed = preview_in(run, &mut states_read.borrow_mut());
+        states_read.borrow_mut().extend(run.asked_for.take().iter().map(ToString::to_string));
+        previewed
+    });
+    let mut preview = previewed.unwrap_or_else(|errors| match is_already_gone(task) {
+        true => Outcome::Planned(Box::new(nothing_to_do())).into(),
+        false => Outcome::Failed(errors).into(),
+    });
+    preview.states_read = states_read.take();
+    preview
+}
+
+fn preview_in(run: &Run, states_read: &mut Vec<String>) -> Result<Preview, Failure> {
+    let deferred = |at: Location| {
+        let upstreams = run.task.job.upstreams.iter();
+        let unsettled = upstreams.filter(|it| it.outputs.values().any(|it| it.value.has_unknown()));
+        let names = unsettled.map(|it| it.id.as_str()).collect::<Vec<_>>().join(" and ");
+        Outcome::Deferred(format!(
+            "At {at}, Terragrunt needs an output that is known only once {names} is applied."
+        ))
+    };
+    if let Some(at) = run.link()?.filter(|_| run.purpose == Purpose::Preview) {
+        return Ok(deferred(at).into());
+    }
+    let mut unplanned = None;
+    let command =
+        if run.purpose == Purpose::Preview { plan_command(&run.task) } else { &["output"] };
+    let planned = run.drive(command, |turn| {
+        let downloaded = downloaded_code(run, &turn);
+        let mut preview = match run.unforeseen_unknown() {
+            Some(at) => deferred(at).into(),
+            None => turn.hosted.preview()?,
+        };
+        states_read.append(&mut preview.states_read);
+        preview.notes.iter_mut().for_each(|note| *note = run.portable(note));
+        match &mut preview.outcome {
+            Outcome::Planned(plan) => {
+                finish(run, &turn, plan, downloaded);
+                preview.notes.extend(other_state(run, plan));
+                return Ok(preview);
+            }
+            Outcome::Failed(errors) => return Err(std::mem::take(errors)),
+            Outcome::Deferred(sentence) => *sentence = run.portable(sentence),
+            Outcome::Orphans(_) => return Ok(preview),
+            _ => {}
+        }
+        // No hook that follows a plan may take it for one.
+        unplanned = Some(preview);
+        Err(Vec::new())
+    });
+    if let Some(preview) =
+        unplanned.or_else(|| run.unforeseen_unknown().map(|at| deferred(at).into()))
+    {
+        return Ok(preview);
+    }
+    Ok(planned?.unwrap_or_else(|| Outcome::Skipped(EXCLUDED.to_owned()).into()))
+}
+
+/// A note if Terragrunt has another state for the unit than heddle read from its code.
+fn other_state(run: &Run, plan: &Plan) -> Option<String> {
+    let (expected, found) = (run.unit().stack.state.as_ref()?, &plan.code.as_ref()?.state);
+    (expected != found && !found.is_empty()).then(|| {
+        format!(
+            "Terragrunt keeps its state in {found}, and not in {expected} as heddle read from its \
+             code. A stack that reads that state is not linked to it."
+        )
+    })
+}
+
+/// The digest of a module that Terragrunt has downloaded, as its version may be a branch.
+fn downloaded_code(run: &Run, turn: &Turn) -> Option<String> {
+    let unit = Some(run.unit()).filter(|unit| unit.source.is_none())?;
+    let (mut texts, mut pending) = (BTreeMap::new(), vec![run.place(&run.download()?)]);
+    let (top, directory) = (pending[0].clone(), run.place(&turn.hosted.directory));
+    while let Some(next) = pending.pop() {
+        for entry in std::fs::read_dir(next).into_iter().flatten().flatten() {
+            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+            let is_generated = unit.generated.iter().any(|it| directory.join(&**it) == path);
+            if entry.file_type().is_ok_and(|it| it.is_dir()) && !name.starts_with('.') {
+                pending.push(path);
+            } else if !is_generated
+                && !name.starts_with('~')
+                && !heddle_hcl::config_files([&*name], true).is_empty()
+            {
+                let text = std::fs::read_to_string(&path).unwrap_or_default();
+                let inside = path.strip_prefix(&top).unwrap_or(&path).to_owned();
+                texts.extend((!text.contains("Generated by Terragrunt")).then_some((inside, text)));
+            }
+        }
+    }
+    Some(sha256(format!("{texts:?}").as_bytes()))
+}
+
+/// Puts a plan in the terms of the repository, and where the unit's hooks expect it.
+fn finish(run: &Run, turn: &Turn, plan: &mut Plan, downloaded: Option<String>) {
+    for cause in plan.changes.iter_mut().flat_map(|proposal| &mut proposal.change.causes) {
+        *cause = run.written_at(cause.clone());
+    }
+    if let Some(code) = &mut plan.code {
+        code.modules.extend(downloaded.map(|digest| ("source".to_owned(), digest)));
+    }
+    if let (Some(file), Ok(bytes)) = (&turn.plan_file, std::fs::read(run.scratch.private("plan"))) {
+        let file = run.place(&turn.hosted.directory).join(file);
+        // If this fails, so does the hook that needs it.
+        let _ =
+            if run.in_copy { run.scratch.write(&file, bytes) } else { std::fs::write(file, bytes) };
+    }
+}
+
+pub struct RealPlan<'a> {
+    run: Run<'a>,
+    plan: Plan,
+    /// The plan file, and the environment that it was made in.
+    saved: Option<(SavedPlan, Env)>,
+    _lock_file: Restored,
+}
+
+/// A file that is put back as it was. Terragrunt copies the lock file that `init` made.
+struct Restored(PathBuf, Option<Vec<u8>>);
+
+impl Drop for Restored {
+    fn drop(&mut self) {
+        let _ = match &self.1 {
+            content if std::fs::read(&self.0).ok() == *content => Ok(()),
+            Some(content) => std::fs::write(&self.0, content),
+            None => std::fs::remove_file(&self.0),
+        };
+    }
+}
+
+impl<'a> RealPlan<'a> {
+    pub fn new(task: &Task<'a>) -> Result<Self, Failure> {
+        let run = Run::new(task, Purpose::Apply, true)?;
+        let lock_file = run.place(&task.unit.path().child(LOCK_FILE));
+        let _lock_file = Restored(lock_file.clone(), std::fs::read(lock_file).ok());
+        let (plan, saved) = match Self::make(&run) {
+            Ok((plan, saved)) => (plan, Some(saved)),
+            Err(_) if is_already_gone(task) => (nothing_to_do(), None),
+            Err(errors) => return Err(errors),
+        };
+        Ok(Self { run, plan, saved, _lock_file })
+    }
+
+    fn make(run: &Run) -> Result<(Plan, (SavedPlan, Env)), Failure> {
+        run.link()?;
+        // Terragrunt would keep a cache that was initialised for another backend.
+        if run.place(&run.unit().path().child(CACHE)).exists() {
+            run.drive(&["init"], |turn| turn.hosted.init(true))?;
+        }
+        let planned = run.drive(plan_command(&run.task), |turn| {
+            let downloaded = downloaded_code(run, &turn);
+            let (mut plan, saved) = turn.hosted.plan()?;
+            finish(run, &turn, &mut plan, downloaded);
+            Ok((plan, (saved, turn.hosted.env)))
+        });
+        planned?.ok_or_else(|| failure(Diagnostic::error(EXCLUDED)))
+    }
+}
+
+impl Prepared for RealPlan<'_> {
+    fn plan(&mut self) -> &mut Plan {
+        &mut self.plan
+    }
+
+    fn apply(self: Box<Self>) -> Result<(), Failure> {
+        let (run, Some((saved, planned_in))) = (&self.run, &self.saved) else { return Ok(()) };
+        let applied = run.drive(&["apply", &saved.file.to_string_lossy()], |mut turn| {
+            // An input that comes out differently each time must stay as it was planned.
+            let is_planned = |name: &str| name.starts_with("TF_VAR_") || name == "TF_CLI_ARGS_plan";
+            turn.hosted.env.retain(|name, _| !is_planned(name));
+            turn.hosted.env.extend(planned_in.clone().into_iter().filter(|it| is_planned(&it.0)));
+            turn.hosted.apply(saved)
+        });
+        run.task.engine.applied.forget(run.unit().path());
+        applied?.ok_or_else(|| failure(Diagnostic::error(EXCLUDED)))
+    }
+}
