@@ -120,7 +120,13 @@ pub struct Code {
     pub modules: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub providers: BTreeMap<String, String>,
+    /// A digest of each variable that a provisioner uses, unless it is secret.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, String>,
     pub state: String,
+    /// What tells the state from another at the same address. Empty until something is stored.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub lineage: String,
 }
 
 impl ChangeSet {

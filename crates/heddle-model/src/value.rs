@@ -38,6 +38,13 @@ impl Value {
         }
     }
 
+    /// Makes this value unknown. If it held a secret, it stays marked.
+    pub fn forget(&mut self) {
+        if std::mem::replace(self, Self::Unknown).has_secret() {
+            self.hide();
+        }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.unmarked(), Self::Null)
     }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use heddle_engines::{Failure, Job, Outcome, Plan};
 use heddle_model::fit::{self, Comparison};
 use heddle_model::{
-    Applied, ChangeSet, Code, MASK, PlanOptions, StackId, StackPlan, StackResult, Status,
+    Applied, ChangeSet, Code, MASK, PlanOptions, StackId, StackPlan, StackResult, Status, could_be,
 };
 use heddle_source::Diagnostic;
 
@@ -173,21 +173,14 @@ impl Applying<'_> {
                     steady: &plan.steady,
                     follows_changes,
                     volatile: &node.settings.volatile,
-                    masker: &self.runner.workspace.context.secrets.masker(),
+                    never_settles: plan.never_settles || !node.settings.volatile.is_empty(),
+                    masker: &self.runner.workspace.context.secrets.masker_for(&approved.id),
                 };
-                let never_settles = plan.never_settles || !node.settings.volatile.is_empty();
-                if differences.is_empty()
-                    && never_settles
-                    && !plan.changes.is_empty()
-                    && comparison.is_spent()
-                {
-                    return Ok(Some(Applied::NothingToDo));
-                }
                 differences.extend(comparison.differences());
-                let count = plan.changes.len();
+                let (count, is_spent) = (plan.changes.len(), comparison.is_spent());
                 Ok(Some(match () {
                     _ if !differences.is_empty() => Applied::Refused(differences),
-                    _ if count == 0 => Applied::NothingToDo,
+                    _ if count == 0 || is_spent => Applied::NothingToDo,
                     _ if self.runner.is_interrupted() => Applied::Interrupted { started: false },
                     _ => match prepared.apply() {
                         Ok(()) => Applied::Done(count),
@@ -223,16 +216,19 @@ impl Applying<'_> {
     }
 
     fn options(&self, approved: &StackPlan) -> Result<PlanOptions, Failure> {
-        let restore =
-            |saved: &[String], given: &[String]| match saved.iter().any(|word| word.contains(MASK))
-            {
-                false => Ok(saved.to_vec()),
-                true if saved.len() == given.len() => Ok(given.to_vec()),
-                true => Err(vec![
+        let restore = |saved: &[String], given: &[String]| {
+            let mut given = given.iter();
+            let word = |saved: &String| match saved.contains(MASK) {
+                true => given.find(|given| could_be(saved, given)).cloned(),
+                false => Some(saved.clone()),
+            };
+            saved.iter().map(word).collect::<Option<Vec<_>>>().ok_or_else(|| {
+                vec![
                     Diagnostic::error("the plan's arguments held a secret, which was not saved")
                         .help(format!("Give `heddle apply` these again: {}", saved.join(" "))),
-                ]),
-            };
+                ]
+            })
+        };
         Ok(PlanOptions {
             targets: restore(&approved.options.targets, &self.options.targets)?,
             replace: restore(&approved.options.replace, &self.options.replace)?,

@@ -71,6 +71,7 @@ impl<'a> Runner<'a> {
             tree: workspace.tree_of(node),
             settings: &node.settings,
             base: workspace.former(id).map(|former| &former.stack),
+            base_tree: &|| workspace.base_tree(),
             removed: node.removed,
             destroy: false,
             only_a_reader: false,

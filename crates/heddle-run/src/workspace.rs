@@ -1,5 +1,5 @@
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use heddle_engines::config::Config;
 use heddle_engines::{Context, Engine, Side, Stack};
@@ -17,6 +17,7 @@ pub struct Workspace {
     /// After a comparison this also holds the removed stacks.
     pub(crate) head: Inventory,
     pub(crate) base: Option<Base>,
+    base_tree: OnceLock<Option<Arc<dyn Tree>>>,
 }
 
 pub(crate) struct Base {
@@ -35,7 +36,7 @@ impl Workspace {
         let tree: Arc<dyn Tree> = checkout.tree.clone();
         let config = Arc::new(Config::load(&*tree).map_err(|error| vec![error])?);
         let head = Inventory::discover(&engines, Side { tree, config });
-        Ok(Self { checkout, context, engines, head, base: None })
+        Ok(Self { checkout, context, engines, head, base: None, base_tree: OnceLock::new() })
     }
 
     pub fn stacks(&self) -> impl Iterator<Item = &Stack> {
@@ -76,6 +77,17 @@ impl Workspace {
     pub(crate) fn former(&self, id: &StackId) -> Option<&Node> {
         let base = self.base.as_ref()?;
         base.inventory.nodes.get(base.former_ids.get(id)?)
+    }
+
+    /// The base that was compared with, or else the default one.
+    pub(crate) fn base_tree(&self) -> Option<Arc<dyn Tree>> {
+        let find = || -> Option<Arc<dyn Tree>> {
+            Some(match &self.base {
+                Some(base) => base.tree.clone(),
+                None => Arc::new(self.checkout.base(None).ok()?),
+            })
+        };
+        self.base_tree.get_or_init(find).clone()
     }
 
     /// The tree that holds a stack's code.

@@ -47,6 +47,15 @@ pub fn confirm(question: &str) -> io::Result<bool> {
     Ok(answer.trim().eq_ignore_ascii_case("yes"))
 }
 
+/// So that a long run does not end with nowhere to save its result.
+pub fn require_directory_of(file: &Path) -> Result<(), Diagnostic> {
+    let directory = std::path::absolute(file)?.with_file_name("");
+    directory.is_dir().then_some(()).ok_or_else(|| {
+        Diagnostic::error(format!("cannot write {}", file.display()))
+            .help(format!("Make the directory {} first.", directory.display()))
+    })
+}
+
 /// Replaces a file whole or not at all.
 pub fn save(file: &Path, text: &str) -> Result<(), Diagnostic> {
     let write = || {

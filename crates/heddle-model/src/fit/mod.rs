@@ -2,16 +2,19 @@
 
 mod location;
 mod pattern;
+mod progress;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use location::CHECKOUT;
 use pattern::{Side, mismatches};
+pub use progress::is_replaced;
+use progress::{continues, left_undone, looks_done, took_effect};
 
 use crate::proposal::hidden;
-use crate::{Action, AttributePath, Change, Code, Masker, Proposal, Step, Value};
+use crate::{Action, AttributePath, Change, Code, MASK, Masker, Proposal, Step, Value, could_be};
 
-/// How `fresh` differs from the approved code in its modules, providers and state.
+/// How `fresh` differs from the approved code in all but its files.
 pub fn setup_differences(approved: &Code, fresh: &Code) -> Vec<String> {
     let mut found = Vec::new();
     for (name, ..) in differing(&approved.modules, &fresh.modules) {
@@ -20,6 +23,14 @@ pub fn setup_differences(approved: &Code, fresh: &Code) -> Vec<String> {
     for (name, old, new) in differing(&approved.providers, &fresh.providers) {
         let [old, new] = [old, new].map(|version| version.unwrap_or("absent"));
         found.push(format!("provider {name} is {new}, but was {old} in the plan"));
+    }
+    for (name, old, new) in differing(&approved.variables, &fresh.variables) {
+        if old.is_some() && new.is_some() {
+            found.push(format!("var.{name}, which a provisioner uses, is not as in the plan"));
+        }
+    }
+    if !approved.lineage.is_empty() && approved.lineage != fresh.lineage {
+        found.push("the state that was planned against is missing, or was replaced".to_owned());
     }
     if approved.state != fresh.state {
         found.push(format!("the state is {}, but was {} in the plan", fresh.state, approved.state));
@@ -59,49 +70,74 @@ pub struct Comparison<'a> {
     pub follows_changes: bool,
     /// `ADDRESS.ATTRIBUTE` for each value that may be anything.
     pub volatile: &'a [String],
+    /// The stack may have changes however often it is applied.
+    pub never_settles: bool,
     pub masker: &'a Masker,
 }
+
+/// The approved changes and the new ones at one address, as the change set spells it.
+type Pairs<'a> = BTreeMap<String, (Vec<&'a Change>, Vec<&'a Proposal>)>;
 
 impl Comparison<'_> {
     /// Each way in which the new plan goes beyond the approved one, without secrets.
     pub fn differences(&self) -> Vec<String> {
-        let mut by_address = BTreeMap::<&str, Vec<&Change>>::new();
-        for change in self.approved {
-            by_address.entry(&change.address).or_default().push(change);
-        }
-        let addresses: Vec<_> =
-            self.fresh.iter().map(|fresh| self.masker.address(&fresh.change.address)).collect();
-        let planned: BTreeSet<_> = addresses.iter().map(String::as_str).collect();
-        let absent: Vec<_> =
-            self.approved.iter().filter(|change| !planned.contains(&*change.address)).collect();
-        let underway = self.follows_changes || !absent.is_empty();
-
+        let pairs = self.pairs();
+        let underway = self.follows_changes || pairs.values().any(|(_, fresh)| fresh.is_empty());
+        let may_repeat = self.was_begun(&pairs);
         let mut found = Vec::new();
-        for (fresh, address) in self.fresh.iter().zip(&addresses) {
-            let approved = by_address.get(address.as_str()).map_or(&[][..], Vec::as_slice);
-            let problems = self.beyond(approved, fresh, underway);
+        for (address, (approved, fresh)) in &pairs {
+            let mut problems = Vec::new();
+            for fresh in fresh {
+                match approved.iter().find(|change| may_repeat && looks_done(change, fresh)) {
+                    Some(change) => {
+                        problems.extend(self.other_result(change, fresh, &fresh.before))
+                    }
+                    None => problems.extend(self.beyond(approved, fresh, underway)),
+                }
+            }
+            if fresh.is_empty() && !address.contains(MASK) {
+                let now = self.steady.get(address);
+                problems.extend(approved.iter().filter_map(|change| left_undone(change, now)));
+            }
             found.extend(problems.iter().map(|problem| format!("{address}: {problem}")));
         }
-        found.extend(absent.into_iter().filter_map(|change| self.left_undone(change)));
         found
     }
 
-    /// Whether every object that the new plan would change is already as approved. That is how
-    /// a stack whose values change on every plan looks once it has been applied.
+    /// Whether a stack that never settles has already got all that was approved.
     pub fn is_spent(&self) -> bool {
-        let approved: BTreeMap<_, _> =
-            self.approved.iter().map(|change| (change.address.as_str(), change)).collect();
-        self.fresh.iter().filter(|fresh| fresh.change.action != Action::Read).all(|fresh| {
-            let change = approved.get(self.masker.address(&fresh.change.address).as_str());
-            change.is_some_and(|change| {
-                let [before, after] = [Side::Before, Side::After]
-                    .map(|side| pattern::of(change, side, &fresh.before));
-                matches!(fresh.change.action, Action::Update | Action::Replace)
-                    && !fresh.tainted
-                    && !mismatches(&before, &fresh.before).is_empty()
-                    && mismatches(&after, &fresh.before).is_empty()
+        let pairs = self.pairs();
+        self.was_begun(&pairs)
+            && pairs.values().all(|(approved, fresh)| {
+                let mut work = fresh.iter().filter(|fresh| fresh.change.action != Action::Read);
+                work.all(|fresh| approved.iter().any(|change| looks_done(change, fresh)))
             })
-        })
+    }
+
+    fn was_begun(&self, pairs: &Pairs) -> bool {
+        self.never_settles
+            && pairs.values().any(|(approved, fresh)| {
+                approved.iter().any(|change| took_effect(change, fresh.first().copied()))
+            })
+    }
+
+    /// Which secrets are known by now, and so masked in an address, may differ from the plan's.
+    fn pairs(&self) -> Pairs<'_> {
+        let mut pairs = Pairs::new();
+        for change in self.approved {
+            pairs.entry(change.address.clone()).or_default().0.push(change);
+        }
+        let masked: Vec<_> = pairs.keys().filter(|it| it.contains(MASK)).cloned().collect();
+        for fresh in self.fresh {
+            let plain = &fresh.change.address;
+            let spelled = match pairs.contains_key(plain) {
+                true => Some(plain),
+                false => masked.iter().find(|address| could_be(address, plain)),
+            };
+            let address = spelled.cloned().unwrap_or_else(|| self.masker.address(plain));
+            pairs.entry(address).or_default().1.push(fresh);
+        }
+        pairs
     }
 
     /// Several approved changes share an address if objects are deposed or keys are secret.
@@ -197,19 +233,6 @@ impl Comparison<'_> {
         })
     }
 
-    /// An approved update may be absent because it is done, but not because it is no longer wanted.
-    fn left_undone(&self, approved: &Change) -> Option<String> {
-        let now =
-            self.steady.get(&approved.address).filter(|_| approved.action == Action::Update)?;
-        let undone = approved.attributes.iter().find(|attribute| {
-            let sides = attribute.before.as_ref().zip(attribute.after.as_ref());
-            let path = attribute.path.parse::<AttributePath>().ok();
-            let path = path.filter(|path| path.steps().iter().all(|it| matches!(it, Step::Key(_))));
-            sides.zip(path).is_some_and(|((before, _), path)| *now.at(&path) == before.into())
-        })?;
-        Some(format!("{}: {} would no longer change as approved", approved.address, undone.path))
-    }
-
     fn describe(
         &self,
         paths: impl Iterator<Item = AttributePath>,
@@ -240,31 +263,6 @@ impl Comparison<'_> {
         };
         paths.map(line).collect()
     }
-}
-
-/// If `fresh` does the work of `approved` or what is left of it: whether it acts on the object
-/// that the reviewer saw.
-fn continues(approved: &Change, fresh: &Proposal) -> Option<bool> {
-    use Action::{Create, Delete, Import, Move, Replace, Update};
-    match (approved.action, fresh.change.action) {
-        (Replace, Delete) if fresh.change.deposed.is_some() => Some(true),
-        _ if approved.deposed != fresh.change.deposed => None,
-        (Create | Replace, Create) => Some(false),
-        (Create | Replace, Replace) if fresh.tainted => Some(false),
-        (Replace, Update) | (Replace | Update, Import | Move) => Some(true),
-        (approved, fresh) => (approved == fresh).then_some(true),
-    }
-}
-
-/// Whether the object that `approved` replaces has already given way to the one in `fresh`.
-pub fn is_replaced(approved: &Change, fresh: &Proposal) -> bool {
-    let id = approved.attributes.iter().find(|attribute| attribute.path == "id");
-    approved.action == Action::Replace
-        && !fresh.tainted
-        && fresh.change.deposed.is_none()
-        && id
-            .and_then(|id| id.before.as_ref())
-            .is_some_and(|id| *fresh.before.field("id") != id.into())
 }
 
 /// A time that the object reports, such as a database's latest restore point, moves by itself.

@@ -3,7 +3,7 @@
 mod encodings;
 mod names;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -11,7 +11,7 @@ use aho_corasick::AhoCorasick;
 use heddle_source::Diagnostic;
 pub use names::hide_by_name;
 
-use crate::Value;
+use crate::{StackId, Value};
 
 pub const MASK: &str = "(secret)";
 
@@ -22,6 +22,28 @@ const SHORTEST_IN_WORD: usize = 6;
 /// A line of a longer secret counts as a secret itself from this length.
 const SHORTEST_LINE: usize = 16;
 
+/// A part of a secret object that is longer than this is no mere setting.
+const LONGEST_PLAIN: usize = 16;
+
+/// Whether masking can have made `masked` from `text`.
+pub fn could_be(masked: &str, text: &str) -> bool {
+    let mut parts = masked.split(MASK).collect::<Vec<_>>().into_iter();
+    let rest = text.strip_prefix(parts.next().unwrap_or_default());
+    match parts.next_back() {
+        None => rest == Some(""),
+        Some(last) => (rest.and_then(|rest| rest.strip_suffix(last)))
+            .and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)))
+            .is_some(),
+    }
+}
+
+/// Such as `prod`, `5432` or `eu-west-1`.
+fn is_plain(text: &str) -> bool {
+    let is_word = |part: &str| part.bytes().all(|it| it.is_ascii_lowercase());
+    let is_number = |part: &str| part.len() <= 5 && part.bytes().all(|it| it.is_ascii_digit());
+    text.len() <= LONGEST_PLAIN && text.split('-').all(|part| is_word(part) || is_number(part))
+}
+
 /// Every secret value that a run has met, shared by its threads and by every clone.
 #[derive(Clone, Default)]
 pub struct Secrets(Arc<Mutex<Known>>);
@@ -29,6 +51,10 @@ pub struct Secrets(Arc<Mutex<Known>>);
 #[derive(Default)]
 struct Known {
     values: BTreeSet<String>,
+    /// The values that are plain fields of a secret object.
+    plain: BTreeSet<String>,
+    /// The values that are secret only in some stacks.
+    confined: BTreeMap<String, BTreeSet<StackId>>,
     masker: Option<Arc<Masker>>,
 }
 
@@ -39,6 +65,7 @@ impl Secrets {
 
     pub fn add_text(&self, secret: &str) {
         let mut known = self.known();
+        known.confined.remove(secret);
         if !secret.trim().is_empty() && known.values.insert(secret.to_owned()) {
             known.masker = None;
         }
@@ -56,7 +83,17 @@ impl Secrets {
                 self.add_text(&number.to_string());
             }
             Value::List(items) => items.iter().for_each(|item| self.add(item)),
-            Value::Map(fields) => fields.values().for_each(|field| self.add(field)),
+            Value::Map(fields) => {
+                for (name, field) in fields {
+                    let text = match field.unmarked() {
+                        Value::Number(number) => Some(number.to_string()),
+                        other => other.as_str().map(str::to_owned),
+                    };
+                    let is_setting = |it: &String| is_plain(it) && !names::is_secret_name(name);
+                    self.known().plain.extend(text.filter(is_setting));
+                    self.add(field);
+                }
+            }
             _ => {}
         }
     }
@@ -76,10 +113,38 @@ impl Secrets {
         values.iter().for_each(|secret| self.add_text(secret));
     }
 
+    /// Takes over the secrets that one stack has met. The `prod` of a secret `{env, password}`
+    /// stays that stack's own, or it would blank the plans of all others.
+    pub fn add_from(&self, stack: &StackId, met: &Self) {
+        let (values, plain) = {
+            let met = met.known();
+            (met.values.clone(), met.plain.clone())
+        };
+        values.difference(&plain).for_each(|secret| self.add_text(secret));
+        let mut known = self.known();
+        for secret in values.intersection(&plain) {
+            if known.values.insert(secret.clone()) || known.confined.contains_key(secret) {
+                known.confined.entry(secret.clone()).or_default().insert(stack.clone());
+                known.masker = None;
+            }
+        }
+    }
+
     /// A masker for the secrets known by now.
     pub fn masker(&self) -> Arc<Masker> {
-        let Known { values, masker } = &mut *self.known();
+        let Known { values, masker, .. } = &mut *self.known();
         masker.get_or_insert_with(|| Arc::new(Masker::new(values))).clone()
+    }
+
+    /// As `masker`, without what is secret only in other stacks.
+    pub fn masker_for(&self, stack: &StackId) -> Arc<Masker> {
+        let known = self.known();
+        let applies = |it: &&String| known.confined.get(*it).is_none_or(|to| to.contains(stack));
+        if known.confined.keys().all(|secret| applies(&secret)) {
+            drop(known);
+            return self.masker();
+        }
+        Arc::new(Masker::new(&known.values.iter().filter(applies).cloned().collect()))
     }
 }
 

@@ -22,6 +22,7 @@ fn differences(approved: &Proposal, fresh: &[Proposal]) -> Vec<String> {
         steady: &BTreeMap::new(),
         follows_changes: false,
         volatile: &[],
+        never_settles: false,
         masker: &masker,
     }
     .differences()
@@ -73,7 +74,7 @@ fn another_object_under_the_same_address_is_not_deleted() {
 fn half_done_work_may_be_finished() {
     let approved = proposal(Replace, json!({"id": "1", "n": 1}), json!({"id": "?", "n": 2}));
     let result = json!({"id": "?", "n": 2});
-    assert_eq!(differences(&approved, &[]), [""; 0]);
+    assert_eq!(differences(&approved, &[]), ["x.y: would no longer replace it as approved"]);
     check(&approved, proposal(Create, Json::Null, result.clone()), &[]);
     let tainted = proposal(Replace, json!({"id": "2", "n": 2}), result);
     assert_ne!(differences(&approved, std::slice::from_ref(&tainted)), [""; 0]);

@@ -9,13 +9,13 @@ use crate::schedule::Results;
 
 impl Planning<'_> {
     pub(super) fn seal(&self, results: &Results<Previewed>) -> ChangeSet {
-        let masker = self.runner.workspace.context.secrets.masker();
+        let secrets = &self.runner.workspace.context.secrets;
         let is_reported = |id: &&StackId| !matches!(results[*id].outcome, Outcome::Current(_));
         let order = self.order(&results.keys().filter(is_reported).cloned().collect());
         let stacks = order.waits.iter().map(|(id, waits_for)| StackPlan {
             wave: order.waves[id],
             waits_for: waits_for.iter().cloned().collect(),
-            ..self.seal_stack(id, &results[id], &masker)
+            ..self.seal_stack(id, &results[id], &secrets.masker_for(id))
         });
         self.runner.flush_logs();
         ChangeSet::new(stacks.collect(), self.destroy)

@@ -50,11 +50,12 @@ impl Previewed {
 
 impl Planning<'_> {
     pub(super) fn options_for(&self, id: &StackId) -> PlanOptions {
-        let options = self.options.clone();
-        match self.selection.0[id].only_a_reader {
-            true => PlanOptions::default(),
-            false => options,
+        if !self.selection.0[id].only_a_reader {
+            return self.options.clone();
         }
+        let node = self.runner.workspace.node(id);
+        let arguments = node.engine.arguments_for_reader(&node.stack, &self.options.arguments);
+        PlanOptions { arguments, ..PlanOptions::default() }
     }
 
     pub(super) fn preview(
@@ -199,13 +200,7 @@ pub(crate) fn treat_as_unknown(plan: &mut Plan, volatile: &[String]) {
                 proposal.after.at_mut(path.steps()),
                 output.and_then(|output| output.value.at_mut(&path.steps()[1..])),
             ];
-            for place in places.into_iter().flatten() {
-                let was_secret = place.has_secret();
-                *place = Value::Unknown;
-                if was_secret {
-                    place.hide();
-                }
-            }
+            places.into_iter().flatten().for_each(Value::forget);
         }
     }
 }

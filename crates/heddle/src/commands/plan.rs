@@ -29,6 +29,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
+    args.out.as_deref().map(terminal::require_directory_of).transpose()?;
     let (workspace, selection) = select(&args.stacks, args.only, &args.running)?;
     let has_problems = setup::report_problems(&workspace);
     let set = setup::run(&workspace, &args.running, |runner| {
@@ -39,6 +40,7 @@ pub fn run(args: Args) -> Outcome {
         terminal::save(file, &set.to_json())?;
     }
     if args.format == Format::Text
+        && !has_failed(&workspace, &set)
         && set.stacks.iter().any(|it| it.status == Status::Changed && it.code.is_some())
     {
         terminal::say(&match &args.out {

@@ -54,10 +54,7 @@ fn a_replaced_vpc_ripples_through_three_roots_and_applies_from_a_fresh_clone() {
     assert_eq!(actions(&set, "subnets"), "replace aws_subnet.a, update output.id");
     assert_eq!(attribute(&set, "subnets", "aws_subnet.a", "vpc_id")["unknown"], true);
     assert_eq!(attribute(&set, "subnets", "aws_subnet.a", "cidr_block")["after"], "10.1.1.0/24");
-    assert_eq!(
-        attribute(&set, "app", "aws_cloudwatch_log_group.app", "tags.Subnet")["unknown"],
-        true
-    );
+    assert_eq!(attribute(&set, "app", "aws_cloudwatch_log_group.app", "tags")["unknown"], true);
 
     repo.git(&["clone", "--quiet", ".", "../clone"]);
     Ran::of(repo.command(HEDDLE).current_dir(repo.path("../clone")).args(["apply", PLAN])).ok();

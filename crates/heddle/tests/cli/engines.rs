@@ -187,3 +187,43 @@ fn a_wrapper_that_always_exits_with_zero_hides_no_change_and_no_failure() {
         repo.heddle("up changed --yes").exits(1).says("local-exec provisioner error");
     }
 }
+
+#[test]
+fn a_reader_gets_the_variables_that_it_declares_but_no_target() {
+    let repo = repository(&["tofu"]);
+    let variable = "variable \"env\" { default = \"dev\" }\noutput \"env\" { value = var.env }\n";
+    let passes_on = "output \"v\" { value = data.terraform_remote_state.a.outputs.v }\n\
+                     output \"w\" { value = try(data.terraform_remote_state.a.outputs.w, \"none\") }\n";
+    let upstream = "resource \"terraform_data\" \"x\" { input = 1 }\nresource \"terraform_data\" \"y\" {}\n\
+                    output \"v\" { value = terraform_data.x.input }\noutput \"w\" { value = terraform_data.y.id }\n";
+    repo.write("a/main.tf", format!("{variable}{upstream}"))
+        .write("b/main.tf", read("a") + variable + passes_on)
+        .write("c/main.tf", read("a") + passes_on);
+    repo.heddle("up a --yes -- -var env=prod").ok();
+    assert_eq!(repo.output("b", "env"), "prod");
+    let set =
+        repo.edit("a/main.tf", "= 1", "= 2").plan("a -- -var=env=prod -target terraform_data.x");
+    assert_eq!([actions(&set, "b"), actions(&set, "c")], ["update output.v"; 2]);
+}
+
+#[test]
+fn the_copy_has_ignored_and_generated_files_with_their_modes() {
+    let repo = repository(&["tofu", "provider-local", "provider-archive"]);
+    let code = r#"resource "local_file" "x" {
+  for_each = toset(["out/inside", "../elsewhere/outside"])
+  filename = each.key
+  content  = "made"
+}
+data "archive_file" "x" {
+  type        = "zip"
+  source_dir  = join("", ["di", "st"])
+  output_path = "out/code.zip"
+}
+output "hash" { value = data.archive_file.x.output_sha }
+"#;
+    repo.write(".gitignore", "*.tfstate*\nout/\ndist/\n")
+        .write("a/main.tf", code)
+        .write_script("a/dist/bootstrap", "true")
+        .deploy();
+    assert_eq!(statuses(&repo.plan("a")), "a unchanged");
+}

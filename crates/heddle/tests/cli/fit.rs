@@ -130,3 +130,69 @@ fn a_requested_replacement_is_not_made_twice() {
     repo.write("../home/c.sh", "").apply().ok();
     assert_eq!(created(&repo), "b c c");
 }
+
+#[test]
+fn approved_work_that_is_no_longer_planned_is_not_taken_for_done() {
+    let mut repo = repository(&["tofu"]);
+    let code = "variable \"on\" { default = 0 }\nresource \"terraform_data\" \"new\" { count = var.on }\n\
+                resource \"terraform_data\" \"old\" { count = 1 - var.on }\n";
+    repo.write("a/main.tf", code).deploy();
+    repo.set("TF_VAR_on", "1").plan("a");
+    repo.env.remove("TF_VAR_on");
+    repo.apply().exits(3).says("would no longer create it").says("would no longer delete it");
+}
+
+#[test]
+fn an_apply_of_other_code_in_between_is_not_taken_for_this_one() {
+    let repo = repository(&["tofu"]);
+    let code = "resource \"terraform_data\" \"x\" { input = \"v1 ${uuid()}\" }\n";
+    repo.write("a/main.tf", code).deploy().edit("a/main.tf", "v1", "v2").plan("a");
+    repo.edit("a/main.tf", "v2", "v1").deploy().edit("a/main.tf", "v1", "v2");
+    repo.apply().exits(3).says("input is now");
+}
+
+#[test]
+fn a_stack_that_never_settles_resumes_after_a_failure() {
+    let repo = repository(&["tofu"]);
+    let code = r#"resource "terraform_data" "x" { triggers_replace = uuid() }
+resource "terraform_data" "y" {
+  input = terraform_data.x.id
+  provisioner "local-exec" { command = "test -e $HOME/fixed" }
+}
+"#;
+    repo.write("a/main.tf", code).plan("a");
+    repo.apply().exits(1);
+    repo.write("../home/fixed", "").apply().ok().says("applied: 2 changes");
+}
+
+#[test]
+fn the_time_of_the_plan_is_unknown_only_where_it_changes_a_value() {
+    let repo = repository(&["tofu"]);
+    let code = r#"resource "terraform_data" "x" {
+  count            = timecmp(plantimestamp(), "2000-01-01T00:00:00Z") > 0 ? 1 : 0
+  triggers_replace = substr(plantimestamp(), 0, 2)
+}
+"#;
+    assert_eq!(statuses(&repo.write("a/main.tf", code).deploy().plan("a")), "a unchanged");
+}
+
+#[test]
+fn a_variable_that_only_a_provisioner_uses_is_held_to_the_plan() {
+    let mut repo = repository(&["tofu"]);
+    let code = "variable \"to\" {}\nvariable \"other\" {}\nresource \"terraform_data\" \"x\" {\n \
+                provisioner \"local-exec\" { command = \"echo ${var.to}\" }\n}\n";
+    repo.set("TF_VAR_to", "staging").set("TF_VAR_other", "1").write("a/main.tf", code).plan("a");
+    repo.set("TF_VAR_to", "production").apply().exits(3).says("var.to, which a provisioner uses");
+    repo.set("TF_VAR_to", "staging").set("TF_VAR_other", "2").apply().ok();
+}
+
+#[test]
+fn a_replacement_is_not_made_into_a_state_that_has_gone_missing() {
+    for binary in BOTH {
+        let repo = repository(&[binary]);
+        let code = "resource \"terraform_data\" \"x\" { triggers_replace = 1 }\n";
+        repo.write("a/main.tf", code).deploy().edit("a/main.tf", "1", "2").plan("a");
+        std::fs::remove_file(repo.path("a/terraform.tfstate")).unwrap();
+        repo.apply().exits(3).says("is missing, or was replaced");
+    }
+}

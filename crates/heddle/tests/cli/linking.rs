@@ -248,3 +248,55 @@ fn references_are_linked_in_every_form_of_template() {
     }
     repo.apply().ok();
 }
+
+#[test]
+fn a_partly_unknown_output_has_the_type_that_it_will_have() {
+    for binary in BOTH {
+        let repo = repository(&[binary]);
+        let outputs = "resource \"terraform_data\" \"x\" { triggers_replace = 1 }\n\
+                       output \"set\" { value = toset([terraform_data.x.id, \"zzz\"]) }\n\
+                       output \"third\" { value = 100 / 3 }\noutput \"o\" { value = \"text\" }\n";
+        let reader = "locals { a = data.terraform_remote_state.a.outputs }\n\
+                      resource \"terraform_data\" \"x\" { input = [tolist(local.a.set)[0], \"${local.a.third}\", local.a.o] }\n";
+        let repeated = "resource \"terraform_data\" \"x\" { for_each = data.terraform_remote_state.a.outputs.set }\n";
+        repo.write("a/main.tf", outputs)
+            .write("b/main.tf", read("a") + reader)
+            .write("c/main.tf", read("a") + repeated);
+        assert_eq!(statuses(&repo.plan("--all")), "a changed, b changed, c deferred");
+        repo.heddle(&format!("apply {PLAN} b a")).ok();
+
+        repo.edit("a/main.tf", "= 1 ", "= 2 ")
+            .edit(
+                "a/main.tf",
+                "\"text\"",
+                "jsondecode(\"{\\\"id\\\": \\\"${terraform_data.x.id}\\\"}\")",
+            )
+            .edit("b/main.tf", "local.a.o", "local.a.o.id");
+        repo.heddle("up a b --only --yes").ok();
+    }
+}
+
+#[test]
+fn a_declared_input_is_not_shown_as_its_type_would_not_leave_it() {
+    let repo = repository(&["tofu"]);
+    let upstream = "resource \"terraform_data\" \"x\" {}\noutput \"o\" { value = { id = terraform_data.x.id, port = 80 } }\n";
+    let reader = "variable \"o\" { type = object({ id = string, port = string }) }\nvariable \"m\" { type = map(string) }\n\
+                  resource \"terraform_data\" \"x\" {\n for_each = var.m\n input = [var.o, each.value]\n}\n";
+    let inputs = "[stack.b]\ninputs.o = { from = \"a\", output = \"o\" }\ninputs.m = { from = \"a\", output = \"o\" }\n";
+    repo.write("a/main.tf", upstream).write("b/main.tf", reader).write("heddle.toml", inputs);
+    assert_eq!(statuses(&repo.plan("--all")), "a changed, b changed");
+    repo.apply().ok();
+}
+
+#[test]
+fn a_reader_that_is_behind_another_upstream_is_planned() {
+    let repo = repository(&["tofu"]);
+    let reader = "output \"v\" { value = data.terraform_remote_state.b.outputs.v }\n";
+    repo.write("a/main.tf", "output \"v\" { value = 1 }\n")
+        .write("b/main.tf", "output \"v\" { value = 1 }\n")
+        .write("c/main.tf", read("a") + &read("b") + reader)
+        .deploy();
+    assert_eq!(statuses(&repo.plan("a")), "a unchanged");
+    repo.edit("b/main.tf", "1", "2").heddle("up b --only --yes").ok();
+    assert_eq!(statuses(&repo.plan("a")), "a unchanged, c changed");
+}

@@ -146,3 +146,41 @@ fn scratch_files_are_private() {
         "{modes}"
     );
 }
+
+#[test]
+fn what_the_former_code_derived_from_a_secret_stays_hidden() {
+    let repo = repo("tofu");
+    repo.deploy().branch("change").write("b/main.tf", read("a"));
+    for selection in ["b --only", ""] {
+        clean(repo.heddle(&format!("plan {selection}"))).says("destroy terraform_data.uses");
+    }
+}
+
+#[test]
+fn derived_keys_and_provisioner_commands_stay_hidden() {
+    let repo = repo("tofu");
+    let code = r#"locals { word = data.terraform_remote_state.a.outputs.word }
+resource "terraform_data" "keyed" { for_each = toset([replace(local.word, "-", "_")]) }
+resource "terraform_data" "failing" {
+  provisioner "local-exec" { command = "echo '${strrev(local.word)}'; false" }
+}
+"#;
+    repo.write("b/main.tf", read("a") + code).write("c/main.tf", "");
+    clean(repo.heddle("up a --yes --verbose")).exits(1).says("local-exec provisioner error");
+}
+
+#[test]
+fn a_secret_word_of_one_stack_neither_blanks_nor_blocks_another() {
+    let repo = repository(&["tofu"]);
+    let secrets = "variable \"db\" {\n sensitive = true\n default = { env = \"prod\", password = \"old-Zq7\" }\n}\n\
+                   variable \"tier\" {\n sensitive = true\n default = \"gold\"\n}\n\
+                   resource \"terraform_data\" \"x\" { input = [var.db, var.tier] }\n";
+    let other = "resource \"terraform_data\" \"x\" {\n for_each = toset([\"gold\"])\n input = \"prod-small\"\n}\n";
+    repo.write("z/main.tf", secrets).write("b/main.tf", other);
+    let set = repo.plan("--all");
+    assert_eq!(
+        attribute(&set, "b", "terraform_data.x[\"(secret)\"]", "input")["after"],
+        "prod-small"
+    );
+    repo.heddle(&format!("apply {PLAN} b")).ok();
+}
