@@ -1,7 +1,9 @@
 //! The command line: arguments, settings, the terminal and exit codes.
 
+mod apps;
 mod commands;
 mod exit;
+mod log;
 mod options;
 mod progress;
 mod setup;
@@ -20,6 +22,15 @@ use exit::Exit;
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
+    #[command(flatten)]
+    log: log::Args,
+}
+
+impl Cli {
+    fn run(self) -> exit::Outcome {
+        self.log.install()?;
+        self.command.run()
+    }
 }
 
 fn main() -> ExitCode {
@@ -27,7 +38,7 @@ fn main() -> ExitCode {
         return status;
     }
     let exit = match Cli::try_parse() {
-        Ok(cli) => cli.command.run().unwrap_or_else(|error| {
+        Ok(cli) => cli.run().unwrap_or_else(|error| {
             terminal::report(&error.0);
             Exit::Failed
         }),

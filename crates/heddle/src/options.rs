@@ -1,11 +1,13 @@
 //! Options that several commands share.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use heddle_model::{ChangeSet, PlanOptions};
 use heddle_run::Request;
 
+use crate::apps::AppArgs;
 use crate::terminal;
 
 #[derive(Args, Clone, Default)]
@@ -49,9 +51,19 @@ pub struct Running {
     /// Fetch no remote kustomize base or Helm chart
     #[arg(long)]
     pub offline: bool,
-    /// Also print the engines' logs, with secrets masked
-    #[arg(short, long)]
-    pub verbose: bool,
+    /// Also print the engines' logs, with secrets masked. Twice, a line for every step too
+    #[arg(short, long, value_name = "LEVEL", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    pub verbose: Vec<u8>,
+    /// Where apps without a backend keep their states [default: ~/.local/share/heddle/apps]
+    #[arg(long, value_name = "DIR", env = "HEDDLE_STATE_DIRECTORY", help_heading = "Apps")]
+    pub state_directory: Option<PathBuf>,
+    #[command(flatten)]
+    pub apps: AppArgs,
+}
+
+/// The level of a flag that is given as `-vv` or as `--verbose=2`.
+pub fn level(given: &[u8]) -> u8 {
+    given.iter().fold(0, |sum, each| sum.saturating_add(*each))
 }
 
 #[derive(Args, Default)]

@@ -9,7 +9,7 @@ use heddle_model::StackId;
 use heddle_run::Event;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use crate::terminal;
+use crate::{log, terminal};
 
 pub struct Progress {
     verbose: bool,
@@ -31,10 +31,12 @@ fn row(template: &str) -> ProgressBar {
 }
 
 impl Progress {
-    pub fn new(verbose: bool) -> Self {
+    /// With `lines_only`, a terminal gets plain lines too.
+    pub fn new(verbose: bool, lines_only: bool) -> Self {
         let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
         let rows = MultiProgress::new();
         let is_live = std::io::stderr().is_terminal() && !is_set("CI") && !rows.is_hidden();
+        let is_live = is_live && !lines_only && log::may_be_live();
         let live = is_live.then(|| (rows.clone(), rows.add(row("{wide_msg:.dim}"))));
         Self { verbose, live, stacks: Mutex::default() }
     }
@@ -71,8 +73,9 @@ impl Progress {
                 self.say(&format!("{name}  {how}{time}"));
             }
             Event::Log(log) => {
-                for line in log.lines().filter(|line| self.verbose && !line.is_empty()) {
-                    self.say(&format!("{name} | {}", terminal::plain(line)));
+                for line in log.lines().filter(|line| !line.is_empty()) {
+                    let line = format!("{name} | {}", terminal::plain(line));
+                    if self.verbose { self.say(&line) } else { log::line("debug", &line, false) }
                 }
             }
         }

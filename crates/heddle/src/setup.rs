@@ -1,7 +1,7 @@
 //! From the process's surroundings to a workspace.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use heddle_engines::{Context, Engine};
@@ -10,7 +10,7 @@ use heddle_run::{Checkout, Request, Runner, Selection, Workspace};
 use crate::exit::Error;
 use crate::options::Running;
 use crate::progress::Progress;
-use crate::{signals, terminal};
+use crate::{apps, options, signals, terminal};
 
 /// Where CI systems name the branch that a pull request is to be merged into.
 const TARGET_BRANCH_VARIABLES: [&str; 5] = [
@@ -49,12 +49,20 @@ pub fn checkout() -> Result<Checkout, Error> {
     Ok(Checkout::around(&std::env::current_dir()?, target_branch())?)
 }
 
-pub fn workspace(running: &Running) -> Result<Workspace, Error> {
-    let checkout = checkout()?;
+/// The checkout that a file is in, which need not be the one around the working directory.
+pub fn checkout_of(file: &Path) -> Result<Checkout, Error> {
+    let here = checkout()?;
+    match file.parent().filter(|_| !file.starts_with(here.root())) {
+        Some(directory) => Ok(Checkout::around(directory, target_branch())?),
+        None => Ok(here),
+    }
+}
+
+pub fn context(checkout: &Checkout, running: &Running) -> Arc<Context> {
     let env: BTreeMap<_, _> = std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
         .collect();
-    let context = Arc::new(Context {
+    Arc::new(Context {
         checkout: checkout.root().to_owned(),
         env,
         cache: cache_directory(),
@@ -62,14 +70,39 @@ pub fn workspace(running: &Running) -> Result<Workspace, Error> {
         offline: running.offline,
         lock_timeout: running.lock_timeout.clone(),
         ..Context::default()
-    });
-    Ok(Workspace::open(checkout, context.clone(), engines(&context))?)
+    })
+}
+
+pub fn workspace(running: &Running) -> Result<Workspace, Error> {
+    open(checkout()?, running)
+}
+
+fn open(checkout: Checkout, running: &Running) -> Result<Workspace, Error> {
+    let context = context(&checkout, running);
+    let mut engines = engines(&context);
+    engines.push(Arc::new(heddle_apps::Apps::new(
+        context.clone(),
+        apps::options(running, &checkout)?,
+    )));
+    Ok(Workspace::open(checkout, context, engines)?)
+}
+
+/// The stacks asked for, whatever mistakes `heddle.toml` has.
+pub fn select_regardless(
+    running: &Running,
+    request: &Request,
+) -> Result<(Workspace, Selection), Error> {
+    let mut running = running.clone();
+    running.apps.named.extend(request.paths.iter().map(PathBuf::from));
+    let mut workspace = open(checkout()?, &running)?;
+    let mut selection = workspace.select(request)?;
+    apps::narrow(&workspace, &mut selection, &running.apps)?;
+    Ok((workspace, selection))
 }
 
 /// A workspace whose `heddle.toml` is sound, and the stacks asked for.
 pub fn select(running: &Running, request: &Request) -> Result<(Workspace, Selection), Error> {
-    let mut workspace = workspace(running)?;
-    let selection = workspace.select(request)?;
+    let (workspace, selection) = select_regardless(running, request)?;
     require_sound(&workspace)?;
     Ok((workspace, selection))
 }
@@ -91,7 +124,8 @@ pub fn run<T>(
     running: &Running,
     work: impl FnOnce(&Runner) -> T,
 ) -> Result<T, Error> {
-    let progress = Progress::new(running.verbose);
+    let level = options::level(&running.verbose);
+    let progress = Progress::new(level > 0, level > 1 || running.apps.debug.is_some());
     let jobs = running.jobs.map_or_else(heddle_run::default_jobs, usize::from);
     let observer = |id: &_, event: heddle_run::Event| progress.show(id, event);
     let runner = Runner::new(workspace, jobs, &observer);

@@ -24,11 +24,11 @@ fn written(mut out: impl Write, text: &str) -> io::Result<()> {
 }
 
 pub fn say(line: &str) {
-    let _ = writeln!(anstream::stderr(), "{line}");
+    crate::log::line("info", line, true);
 }
 
 pub fn report(diagnostics: &[Diagnostic]) {
-    let _ = write!(anstream::stderr(), "{}", heddle_report::text::diagnostics(diagnostics));
+    crate::log::diagnostics(diagnostics);
 }
 
 /// Text from a repository or an engine, with nothing in it that a terminal would act on.

@@ -173,7 +173,7 @@ impl Catalog {
         self.types.values()
     }
 
-    pub(crate) fn type_of(&self, id: &ResourceId) -> Result<&Arc<ResourceType>, Diagnostic> {
+    pub fn type_of(&self, id: &ResourceId) -> Result<&Arc<ResourceType>, Diagnostic> {
         self.get(id.kind()).ok_or_else(|| {
             let known = self.types.keys().filter_map(|kind| kind.split_once(':'));
             let same_provider: Vec<_> =

@@ -14,7 +14,7 @@ pub struct Naming {
 
 impl Naming {
     /// The name of an id as Klotho would rewrite it.
-    pub(crate) fn for_id(&self, name: &str) -> Option<String> {
+    pub fn for_id(&self, name: &str) -> Option<String> {
         let max = self.id_max?;
         let clean = self.clean(name);
         Some(match clean.len() {

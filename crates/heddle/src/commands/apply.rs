@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use heddle_model::{Applied, StackResult};
+use heddle_model::{Applied, Kind, StackResult};
 use heddle_run::Request;
 use heddle_source::Diagnostic;
 
@@ -22,8 +22,18 @@ pub struct Args {
     passed: Passed,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(mut args: Args) -> Outcome {
     let Some(set) = show::load(&args.file)? else { return Ok(Exit::Refused) };
+    // The id of an app whose file has an unusual name ends in that name.
+    let root = setup::checkout()?.root().to_owned();
+    for stack in set.stacks.iter().filter(|stack| stack.kind == Kind::App) {
+        let name = stack
+            .id
+            .as_str()
+            .strip_prefix(&format!("{}:", stack.path))
+            .and_then(|it| it.split(':').next());
+        args.running.apps.named.extend(name.map(|name| stack.path.under(&root).join(name)));
+    }
     let request = Request { paths: args.paths, ..Request::default() };
     let (workspace, selection) = setup::select(&args.running, &request)?;
     let part = (!request.paths.is_empty()).then_some(&selection);

@@ -11,9 +11,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let mut workspace = setup::workspace(&args.running)?;
-    let selection = workspace.select(&args.stacks.changed_by_default())?;
-    let problems = setup::run(&workspace, &args.running, |runner| runner.check(&selection))?;
+    check(&args.stacks, &args.running)
+}
+
+pub fn check(stacks: &Stacks, running: &Running) -> Outcome {
+    let (workspace, selection) = setup::select_regardless(running, &stacks.changed_by_default())?;
+    let problems = setup::run(&workspace, running, |runner| runner.check(&selection))?;
     terminal::print(&heddle_report::text::diagnostics(&problems))?;
     let errors = problems.iter().filter(|problem| problem.is_error()).count();
     let count = |number, noun| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });

@@ -44,7 +44,11 @@ fn app_name(name: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let graph = args.input.solve()?;
+    let declared = args.input.app()?;
+    let mut graph = match &declared {
+        Some(declared) => declared.solve(None)?,
+        None => args.input.solve()?,
+    };
     let mut warnings = solve::diagnostics(&graph.problems);
     if !graph.is_deployable() {
         return Err(warnings.into());
@@ -53,19 +57,32 @@ pub fn run(args: Args) -> Outcome {
     solve::create_directory(directory)?;
     let earlier = generated_files(directory)?;
     let earlier_app = earlier.values().find_map(|text| terraform::app_of(text));
-    let app = args.app_name.as_deref().or(earlier_app).unwrap_or("app");
+    let prefix = declared.as_ref().map(|declared| declared.application.identity.prefix());
+    let app = args.app_name.as_deref().or(prefix.as_deref()).or(earlier_app).unwrap_or("app");
     if let Some(earlier) = earlier_app.filter(|earlier| *earlier != app) {
         warnings.push(
             Diagnostic::warning(format!("this code was generated for the app `{earlier}`"))
                 .detail("Under another name, what is deployed from it would be replaced."),
         );
     }
-    let options =
-        Options { app: app.into(), source_directory: relative(&args.source_dir, directory)? };
-    let program = lower(&graph, &options)?;
-    let files = match args.target {
+    let program = match &declared {
+        Some(declared) => {
+            clear_assets(directory)?;
+            declared.pack(&mut graph, directory, true)?;
+            declared.lower(&graph, app)?
+        }
+        None => {
+            let source_directory = relative(&args.source_dir, directory)?;
+            lower(&graph, &Options { app: app.into(), source_directory })?
+        }
+    };
+    let mut files = match args.target {
         Target::Terraform => terraform::files(&program),
     };
+    if let Some(region) = declared.as_ref().map(|declared| &declared.application.region) {
+        let block = format!("provider \"aws\" {{\n  region = \"{region}\"\n}}\n");
+        files.insert("provider.tf".into(), format!("{}\n{block}", terraform::HEADER));
+    }
     if let Some(name) =
         files.keys().find(|name| !earlier.contains_key(*name) && directory.join(name).exists())
     {
@@ -84,6 +101,20 @@ pub fn run(args: Args) -> Outcome {
     terminal::report(&warnings);
     terminal::say(&summary(&program, directory));
     Ok(Exit::Done)
+}
+
+/// Empties the directory for an app's code and files, if an earlier run made it.
+fn clear_assets(directory: &Path) -> Result<(), Diagnostic> {
+    let assets = directory.join(heddle_apps::ASSETS);
+    let mark = assets.join(".heddle");
+    if mark.exists() {
+        std::fs::remove_dir_all(&assets)?;
+    } else if assets.exists() {
+        let error = Diagnostic::error(format!("{} is not heddle's to replace", assets.display()));
+        return Err(error.help("Rename it, or generate into another directory."));
+    }
+    solve::create_directory(&assets)?;
+    terminal::save(&mark, "")
 }
 
 /// The name and text of each file that an earlier run wrote.

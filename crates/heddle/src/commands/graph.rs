@@ -5,6 +5,7 @@ use heddle_model::{StackId, StackSummary};
 use heddle_report::diagram::{self, Diagram};
 
 use super::{architecture, list, solve};
+use crate::apps::{self, AppArgs};
 use crate::exit::{Exit, Outcome};
 use crate::options::Stacks;
 use crate::terminal;
@@ -25,6 +26,8 @@ pub struct Args {
     /// Fetch no remote kustomize base
     #[arg(long)]
     offline: bool,
+    #[command(flatten)]
+    apps: AppArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -36,9 +39,11 @@ enum Format {
 
 pub fn run(args: Args) -> Outcome {
     if let [file] = &args.stacks.paths[..]
-        && architecture::is_solver_file(file.as_ref())
+        && (apps::is_program(file.as_ref()) || architecture::is_solver_file(file.as_ref()))
     {
-        let graph = solve::Input::of(file.as_ref()).solve()?;
+        let mut input = solve::Input::of(file.as_ref());
+        input.apps = args.apps.clone();
+        let graph = input.solve()?;
         show(&architecture::diagram(&graph), &args)?;
         terminal::report(&solve::diagnostics(&graph.problems));
         return Ok(if graph.is_deployable() { Exit::Done } else { Exit::Failed });

@@ -6,6 +6,8 @@ mod check;
 mod explain;
 mod generate;
 mod graph;
+mod init;
+mod intent;
 mod list;
 mod outputs;
 mod plan;
@@ -20,7 +22,7 @@ use crate::exit::Outcome;
 pub enum Command {
     /// List stacks, their reads, and why a change reaches them
     List(list::Args),
-    /// Draw the stacks and their reads, or the architecture in a graph or constraints file
+    /// Draw the stacks and their reads, or the architecture of an app or a graph
     Graph(graph::Args),
     /// Run every check that needs no credentials
     Check(check::Args),
@@ -38,9 +40,13 @@ pub enum Command {
     Outputs(outputs::Args),
     /// Print what `kustomize build` prints or Flux applies, with secrets masked
     Render(render::Args),
+    /// Start an app: write its infra.py
+    Init(init::Args),
+    /// Print the constraints that an app's program comes to
+    Intent(intent::Args),
     /// Complete a few constraints into a deployable graph of resources
     Solve(solve::Args),
-    /// Write a graph as code that stands alone
+    /// Write an app or a graph as code that stands alone
     Generate(generate::Args),
     /// Say why the solver gave a graph a resource or a value
     Explain(explain::Args),
@@ -59,6 +65,8 @@ impl Command {
             Self::Down(args) => up::down(args),
             Self::Outputs(args) => outputs::run(args),
             Self::Render(args) => render::run(args),
+            Self::Init(args) => init::run(args),
+            Self::Intent(args) => intent::run(args),
             Self::Solve(args) => solve::run(args),
             Self::Generate(args) => generate::run(args),
             Self::Explain(args) => explain::run(args),

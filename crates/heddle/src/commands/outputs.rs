@@ -1,4 +1,5 @@
 use heddle_model::{MASK, Value};
+use heddle_run::{Selection, Workspace};
 use serde_json::{Value as Json, json};
 
 use crate::exit::{Exit, Outcome};
@@ -9,23 +10,38 @@ use crate::{setup, terminal};
 pub struct Args {
     #[command(flatten)]
     stacks: Stacks,
+    #[command(flatten)]
+    form: Form,
+    #[command(flatten)]
+    running: Running,
+}
+
+#[derive(clap::Args, Default)]
+pub struct Form {
     /// Print JSON
     #[arg(long)]
     json: bool,
     /// Print secret values too
     #[arg(long)]
     show_secrets: bool,
-    #[command(flatten)]
-    running: Running,
 }
 
 pub fn run(args: Args) -> Outcome {
     let (workspace, selection) = setup::select(&args.running, &args.stacks.changed_by_default())?;
-    let all = setup::run(&workspace, &args.running, |runner| runner.outputs(&selection))?;
+    show(&workspace, &selection, &args.running, args.form)
+}
+
+pub fn show(
+    workspace: &Workspace,
+    selection: &Selection,
+    running: &Running,
+    form: Form,
+) -> Outcome {
+    let all = setup::run(workspace, running, |runner| runner.outputs(selection))?;
     if all.is_empty() {
         terminal::say("No stack with outputs is selected. Name one, or pass `--all`.");
     }
-    let shown = |value: &Value| (args.show_secrets || !value.has_secret()).then(|| value.expose());
+    let shown = |value: &Value| (form.show_secrets || !value.has_secret()).then(|| value.expose());
     let (mut text, mut stacks) = (String::new(), Vec::new());
     for (id, outputs) in &all {
         let outputs = match outputs {
@@ -59,7 +75,7 @@ pub fn run(args: Args) -> Outcome {
             text += "  (no outputs)\n";
         }
     }
-    if args.json {
+    if form.json {
         text = format!("{:#}\n", json!({"version": 1, "stacks": stacks}));
     }
     terminal::print_data(&text)?;

@@ -1,9 +1,12 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use heddle_apps::Declared;
 use heddle_solver::{Catalog, Graph, Intent, Problem, Source, write};
 use heddle_source::{Diagnostic, Location};
 
+use crate::apps::{self, AppArgs};
 use crate::exit::{Error, Exit, Outcome};
 use crate::terminal;
 
@@ -24,7 +27,7 @@ pub struct Args {
 /// What the solver starts from.
 #[derive(clap::Args, Default)]
 pub struct Input {
-    /// A graph to start from, heddle's or Klotho's, or a constraints file
+    /// A graph to start from, heddle's or Klotho's; a constraints file; or an app's program
     #[arg(short, long, value_name = "FILE")]
     pub input_graph: Option<PathBuf>,
     /// Constraints to apply, in place of any in the input graph
@@ -36,6 +39,8 @@ pub struct Input {
     /// Tag every resource with this as GLOBAL_KLOTHO_TAG, and with its RESOURCE_NAME
     #[arg(short = 't', long, value_name = "TAG")]
     global_tag: Option<String>,
+    #[command(flatten)]
+    pub apps: AppArgs,
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -62,7 +67,33 @@ impl Input {
         Self { input_graph: Some(file.into()), ..Self::default() }
     }
 
+    /// What the input declares, if it is an app and nothing is added to it.
+    pub fn app(&self) -> Result<Option<Arc<Declared>>, Error> {
+        let Some(file) = &self.input_graph else { return Ok(None) };
+        let is_alone = self.constraints.is_none() && self.global_tag.is_none();
+        let names_app = |text: String| {
+            text.trim_start_matches('\u{feff}').lines().any(|it| it.starts_with("application:"))
+        };
+        if apps::is_program(file) && !is_alone {
+            return Err(Diagnostic::error("a program takes no constraints or tag")
+                .help("Put them in the program.")
+                .into());
+        }
+        let is_app = apps::is_program(file) || is_alone && read_text(file).is_ok_and(names_app);
+        Ok(is_app
+            .then(|| apps::declare(file, &self.apps))
+            .transpose()?
+            .map(|(declared, _)| declared))
+    }
+
     pub fn solve(&self) -> Result<Graph, Vec<Problem>> {
+        if self.input_graph.as_deref().is_some_and(apps::is_program) {
+            let problems =
+                |errors: Vec<Diagnostic>| Vec::from_iter(errors.into_iter().map(Problem::from));
+            if let Some(app) = self.app().map_err(|error| problems(error.0))? {
+                return app.solve(None).map_err(problems);
+            }
+        }
         let mut intent = Intent::new(Catalog::builtin());
         let mut constraints = None;
         if let Some(file) = &self.previous {

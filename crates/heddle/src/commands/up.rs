@@ -1,12 +1,16 @@
 //! `up` and `down`: plan, show, ask, apply.
 
-use heddle_model::{Applied, ChangeSet, StackResult, Status};
+use std::path::Path;
+
+use heddle_apps::{App, Identity};
+use heddle_model::{Applied, ChangeSet, Kind, StackId, StackResult, Status};
 use heddle_run::{Selection, Workspace};
 use heddle_source::Diagnostic;
 
-use super::{apply, plan};
+use super::{apply, check, outputs, plan};
+use crate::apps::{self, AppArgs};
 use crate::exit::{Error, Exit, Outcome};
-use crate::options::{Format, Passed, Running, Stacks};
+use crate::options::{Format, Passed, Running, Stacks, level};
 use crate::{setup, terminal};
 
 #[derive(clap::Args)]
@@ -16,9 +20,9 @@ pub struct Args {
     /// Do not ask
     #[arg(short, long)]
     yes: bool,
-    /// Show the plan and stop
-    #[arg(short = 'n', long)]
-    dry_run: bool,
+    /// Show the plan and stop. For `up`, -nn only validates, and -nnn only solves and generates apps
+    #[arg(short = 'n', long, value_name = "LEVEL", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    dry_run: Vec<u8>,
     /// Leave out the stacks that read the named ones (`down` always does)
     #[arg(long, requires = "paths")]
     only: bool,
@@ -28,13 +32,49 @@ pub struct Args {
     passed: Passed,
 }
 
+impl Args {
+    /// `heddle up ../app/infra.py` works from outside that program's repository too.
+    fn go_to_program(&mut self) -> Result<(), Error> {
+        let [typed] = &mut self.stacks.paths[..] else { return Ok(()) };
+        let file = Path::new(typed).canonicalize().ok().filter(|file| apps::is_program(file));
+        if let Some(file) =
+            file.filter(|file| setup::checkout().is_ok_and(|it| !file.starts_with(it.root())))
+        {
+            let state = self.running.state_directory.as_deref().map(std::path::absolute);
+            self.running.state_directory = state.transpose()?;
+            std::env::set_current_dir(file.with_file_name(""))?;
+            *typed = file.display().to_string();
+        }
+        Ok(())
+    }
+
+    /// Klotho's `down FILE PROJECT APP ENVIRONMENT`, which needs nothing of the file.
+    fn take_identity(&mut self) {
+        if let [file, project, name, environment] = &self.stacks.paths[..]
+            && apps::is_program(file.as_ref())
+            && ![project, name, environment].iter().all(|word| Path::new(word).exists())
+        {
+            let [project, name, environment] = [project, name, environment].map(String::clone);
+            self.running.apps.environment = Some(environment.clone());
+            self.running.apps.identity = Some(Identity { project, name, environment });
+            self.stacks.paths.truncate(1);
+        }
+    }
+}
+
 enum Round {
     /// Nothing was applied.
     Stopped(Exit),
     Applied(Vec<StackResult>),
 }
 
-pub fn up(args: Args) -> Outcome {
+pub fn up(mut args: Args) -> Outcome {
+    args.go_to_program()?;
+    match level(&args.dry_run) {
+        0 | 1 => {}
+        2 => return check::check(&args.stacks, &args.running),
+        _ => return generate_only(&args),
+    }
     if lacks_approver(&args) {
         return Ok(Exit::Refused);
     }
@@ -69,6 +109,7 @@ pub fn up(args: Args) -> Outcome {
         }
         results.retain(|result| !later.contains(&result.id));
         exit = worse(exit, apply::conclude(&results)?);
+        show_outputs(&workspace, &set, &results, &args.running)?;
         if later.is_empty() || workspace.context.processes.is_interrupted() {
             return Ok(if later.is_empty() { exit } else { Exit::Failed });
         }
@@ -77,7 +118,44 @@ pub fn up(args: Args) -> Outcome {
     }
 }
 
-pub fn down(args: Args) -> Outcome {
+/// Goes as far as an app can without an engine, and keeps nothing.
+fn generate_only(args: &Args) -> Outcome {
+    let (workspace, selection) = setup::select(&args.running, &args.stacks.changed_by_default())?;
+    for stack in workspace.stacks().filter(|stack| selection.contains(&stack.id)) {
+        let id = terminal::plain(stack.id.as_str());
+        let Some(app) = App::of(stack) else {
+            terminal::say(&format!("{id}  not an app, so not looked at"));
+            continue;
+        };
+        let asked = AppArgs { environment: app.environment.clone(), ..args.running.apps.clone() };
+        let (declared, _) = apps::declare(&app.file.under(workspace.checkout.root()), &asked)?;
+        let (mut graph, directory) = (declared.solve(None)?, tempfile::tempdir()?);
+        declared.build(&mut graph, directory.path(), false)?;
+        terminal::report(&super::solve::diagnostics(&graph.problems));
+        terminal::say(&format!("{id}  solved and generated; `heddle generate` keeps the code"));
+    }
+    Ok(Exit::Done)
+}
+
+/// Whoever has just deployed an app wants its address.
+fn show_outputs(
+    workspace: &Workspace,
+    set: &ChangeSet,
+    results: &[StackResult],
+    running: &Running,
+) -> Result<(), Error> {
+    let is_app = |id: &StackId| set.stacks.iter().any(|it| it.id == *id && it.kind == Kind::App);
+    let done = results.iter().filter(|it| matches!(it.applied, Applied::Done(_)) && is_app(&it.id));
+    let apps = Selection::of(done.map(|result| result.id.clone()));
+    if apps.ids().len() > 0 {
+        outputs::show(workspace, &apps, running, outputs::Form::default())?;
+    }
+    Ok(())
+}
+
+pub fn down(mut args: Args) -> Outcome {
+    args.take_identity();
+    args.go_to_program()?;
     if args.stacks.paths.is_empty() && !args.stacks.all {
         let help = "Give their directories or ids, or `--all`.";
         return Err(Diagnostic::error("name the stacks to destroy").help(help).into());
@@ -108,7 +186,7 @@ pub fn down(args: Args) -> Outcome {
 }
 
 fn lacks_approver(args: &Args) -> bool {
-    let lacks = !args.yes && !args.dry_run && !terminal::can_ask();
+    let lacks = !args.yes && level(&args.dry_run) == 0 && !terminal::can_ask();
     if lacks {
         terminal::report(&[Diagnostic::error("there is no terminal to ask for approval on")
             .help("Pass `--yes` to go ahead without a question, or `-n` to see the plan only.")]);
@@ -120,7 +198,7 @@ fn round(workspace: &Workspace, set: &ChangeSet, args: &Args) -> Result<Round, E
     Format::Text.print(set)?;
     let count =
         set.stacks.iter().filter(|it| it.status == Status::Changed && it.code.is_some()).count();
-    if args.dry_run || workspace.context.processes.is_interrupted() {
+    if level(&args.dry_run) > 0 || workspace.context.processes.is_interrupted() {
         return Ok(Round::Stopped(Exit::Done));
     }
     if count == 0 {
@@ -129,6 +207,17 @@ fn round(workspace: &Workspace, set: &ChangeSet, args: &Args) -> Result<Round, E
         } else {
             Exit::Done
         }));
+    }
+    // On a terminal, the top of a long plan is out of sight by now.
+    let apps = set.stacks.iter().filter(|stack| stack.kind == Kind::App);
+    let warnings = apps.flat_map(|stack| stack.changes.iter().flat_map(|change| &change.warnings));
+    let warnings = Vec::from_iter(warnings.map(|text| {
+        let (summary, detail) = text.split_once('\n').unwrap_or((text, ""));
+        Diagnostic::warning(summary.trim_end_matches('.')).detail(detail)
+    }));
+    if !warnings.is_empty() {
+        terminal::say("");
+        terminal::report(&warnings);
     }
     let verb = if set.destroy { "Destroy" } else { "Apply these changes to" };
     let question = format!("\n{verb} {count} stack{}?", if count == 1 { "" } else { "s" });

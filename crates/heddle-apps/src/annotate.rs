@@ -1,0 +1,130 @@
+//! Puts a plan of generated code in the app's own terms.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use heddle_engines::Plan;
+use heddle_model::{Action, Permission, Proposal, Value};
+use heddle_source::{Diagnostic, Location, RepoPath};
+use serde_json::Value as Json;
+
+use crate::access::Access;
+use crate::record::{self, Object, Record, name_of};
+
+/// The types that hold data, and what is lost with each.
+const STORES: [(&str, &str); 7] = [
+    ("aws_db_instance", "the database and its data"),
+    ("aws_dynamodb_table", "the table and all its items"),
+    ("aws_efs_file_system", "the file system and all its files"),
+    ("aws_kms_key", "the key, without which what it encrypted cannot be read"),
+    ("aws_s3_bucket", "the bucket and all its objects"),
+    ("aws_secretsmanager_secret", "the secret and its value"),
+    ("aws_sqs_queue", "the queue and the messages in it"),
+];
+
+pub fn plan(plan: &mut Plan, old: Option<&Record>, new: Option<&Record>) {
+    let own = format!("output.{}", record::OUTPUT);
+    plan.changes.retain(|proposal| proposal.change.address != own);
+    plan.steady.remove(&own);
+    plan.outputs.remove(record::OUTPUT);
+    for proposal in &mut plan.changes {
+        let change = &proposal.change;
+        let former = change.moved_from.as_ref().unwrap_or(&change.address);
+        let before = old.and_then(|old| old.objects.get(former));
+        let after = new.and_then(|new| new.objects.get(&change.address));
+        let construct = after.or(before).map(|object| object.construct.clone());
+        let permissions = permissions(proposal, before, after);
+        let warning = data_loss(proposal, construct.as_deref());
+        let change = &mut proposal.change;
+        // These speak of the generated code.
+        change.notes.retain(|note| note != "its block is gone");
+        change.causes = Vec::from_iter(after.and_then(|object| object.at.clone()));
+        change.construct = construct;
+        change.permissions = permissions;
+        change.warnings.extend(warning);
+    }
+}
+
+fn data_loss(proposal: &Proposal, construct: Option<&str>) -> Option<String> {
+    let Proposal { change, before, .. } = proposal;
+    let kind = change.address.split('.').next()?;
+    let (_, lost) =
+        STORES.iter().find(|(it, _)| *it == kind && change.action <= Action::Replace)?;
+    let is = |attribute, expected| *before.field(attribute) == Value::Bool(expected);
+    let remark = if is("deletion_protection", true) || is("deletion_protection_enabled", true) {
+        "\nAWS will refuse, as it is protected. Turn DeletionProtection off and apply that first."
+    } else if kind == "aws_s3_bucket" && !is("force_destroy", true) {
+        "\nAWS will refuse unless it is empty. Empty it, or apply force_destroy=True first."
+    } else if is("skip_final_snapshot", false) {
+        "\nA final snapshot is kept."
+    } else {
+        ""
+    };
+    Some(format!("{} holds data: this deletes {lost}.{remark}", name_of(construct.unwrap_or("It"))))
+}
+
+fn permissions(
+    proposal: &Proposal,
+    before: Option<&Object>,
+    after: Option<&Object>,
+) -> Vec<Permission> {
+    let access = |object: Option<&Object>| object.map(|it| it.access.clone()).unwrap_or_default();
+    let (old, new) = match proposal.change.action {
+        Action::Create => (Vec::new(), access(after)),
+        Action::Delete => (access(before), Vec::new()),
+        Action::Update | Action::Replace => {
+            (as_deployed(access(before), &proposal.before), access(after))
+        }
+        _ => return Vec::new(),
+    };
+    let mut pairs = BTreeMap::<_, [BTreeSet<String>; 2]>::new();
+    for (side, all) in [old, new].into_iter().enumerate() {
+        // A function's right to write its own logs goes without saying.
+        for Access { who, on, what } in all.into_iter().filter(|it| it.who != it.on) {
+            pairs.entry((who, on)).or_default()[side] = what;
+        }
+    }
+    let changed = pairs.into_iter().filter(|(_, [old, new])| old != new);
+    let permission = |((who, on), [old, new]): (_, [BTreeSet<String>; 2])| Permission {
+        who,
+        on,
+        gains: Vec::from_iter(&new - &old),
+        loses: Vec::from_iter(&old - &new),
+    };
+    changed.map(permission).collect()
+}
+
+/// After an edit by hand, or an apply that stopped halfway, a policy is not as the record has it.
+fn as_deployed(mut recorded: Vec<Access>, object: &Value) -> Vec<Access> {
+    let policy =
+        object.field("policy").as_str().and_then(|it| serde_json::from_str::<Json>(it).ok());
+    if let ([only], Some(policy)) =
+        (&mut recorded[..], policy.filter(|_| !object.field("policy").has_secret()))
+    {
+        let all = |json: &Json| json.as_array().cloned().unwrap_or_else(|| vec![json.clone()]);
+        let statements = all(&policy["Statement"]).into_iter().filter(|it| it["Effect"] != "Deny");
+        let actions = statements.flat_map(|statement| all(&statement["Action"]));
+        only.what = actions.filter_map(|action| action.as_str().map(str::to_owned)).collect();
+    }
+    recorded
+}
+
+/// Moves errors from the generated code to the lines that it was made from.
+pub fn relocate(
+    errors: &mut [Diagnostic],
+    files: &BTreeMap<String, String>,
+    record: Option<&Record>,
+    file: &RepoPath,
+) {
+    let is_generated =
+        |at: &&mut Location| at.file.ends_with(".tf") || at.file.ends_with(".tf.json");
+    for at in errors.iter_mut().filter_map(|error| error.location.as_mut()).filter(is_generated) {
+        let origin = || {
+            let above = files.get(&*at.file)?.lines().take(at.line as usize);
+            let head = above.filter(|line| !line.starts_with(' ') && line.contains('{')).last()?;
+            let words =
+                Vec::from_iter(head.split([' ', '"']).filter(|word| !word.is_empty()).take(3));
+            record?.objects.get(words.join(".").trim_start_matches("resource."))?.at.clone()
+        };
+        *at = origin().unwrap_or_else(|| Location::new(file, 0));
+    }
+}

@@ -1,0 +1,144 @@
+//! The files that may reach an app. Nothing is run, so this errs wide.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use heddle_engines::{Files, Input, Via};
+use heddle_source::{EntryKind, RepoPath, Tree};
+
+use super::tokens::{Token, imports, tokens};
+
+/// With one of these, a program can reach files that its text does not name.
+const OPAQUE: [&str; 6] = ["importlib", "__import__", "runpy", "subprocess", "parents", "pardir"];
+
+/// Each module or package that could be imported by its own name, were its directory on the path.
+pub struct Modules<'a>(BTreeMap<&'a str, BTreeSet<&'a str>>);
+
+impl<'a> Modules<'a> {
+    pub fn new(tree: &'a dyn Tree) -> Self {
+        let files = tree.files().iter().map(RepoPath::as_str).filter(|it| it.ends_with(".py"));
+        let packages: BTreeSet<_> =
+            files.clone().filter_map(|file| file.strip_suffix("/__init__.py")).collect();
+        let mut modules = BTreeMap::<_, BTreeSet<_>>::new();
+        for file in files {
+            let mut end = 0;
+            for part in file.split('/') {
+                let path = &file[..end + part.len()];
+                modules.entry(part.trim_end_matches(".py")).or_default().insert(path);
+                end += part.len() + 1;
+                if packages.contains(path) {
+                    break;
+                }
+            }
+        }
+        modules.retain(|name, _| !["heddle", "klotho"].contains(name));
+        Self(modules)
+    }
+
+    /// A module beside the program hides all others of its name.
+    fn named(&self, name: &str, directory: &RepoPath) -> Vec<RepoPath> {
+        let all = self.0.get(name).into_iter().flatten().filter_map(|path| RepoPath::new(path));
+        let beside = directory.child(&format!("{name}.py"));
+        if all.clone().any(|path| path == beside) { vec![beside] } else { all.collect() }
+    }
+}
+
+struct Reach<'a> {
+    tree: &'a dyn Tree,
+    directory: RepoPath,
+    found: BTreeMap<RepoPath, Via>,
+}
+
+pub fn of(tree: &dyn Tree, modules: &Modules, file: &RepoPath, text: &str) -> Vec<Input> {
+    let directory = file.parent().unwrap_or_default();
+    let mut reach = Reach { tree, directory: directory.clone(), found: BTreeMap::new() };
+    reach.add(directory, Via::default().then(format!("beside {file}")));
+    if super::is_python(file) {
+        reach.follow_imports(modules, file);
+    } else {
+        for word in text.split(|it: char| it.is_whitespace() || "\"',{}[]".contains(it)) {
+            reach.add_path(word, file, &Via::default());
+        }
+    }
+    let inputs = reach.found.into_iter();
+    inputs.map(|(path, via)| Input { files: Files::Below(path), via }).collect()
+}
+
+impl Reach<'_> {
+    /// Adds a file or a directory, and wherever the links in it lead.
+    fn add(&mut self, path: RepoPath, via: Via) {
+        let mut pending = vec![path];
+        while let Some(path) = pending.pop() {
+            if path.ancestors().any(|above| self.found.contains_key(&above)) {
+                continue;
+            }
+            let within = if path.is_root() { &[] } else { path.below(self.tree.files()) };
+            let links = (within.iter().chain([&path]))
+                .filter(|file| self.tree.kind(file) == Some(EntryKind::Symlink));
+            for link in links {
+                let resolved = self.tree.resolve(&RepoPath::root(), link.as_str());
+                pending.extend(
+                    resolved.into_iter().flat_map(|it| it.links.into_iter().chain([it.path])),
+                );
+            }
+            self.found.insert(path, via.clone());
+        }
+    }
+
+    /// Adds what a string may name outside the app's directory.
+    fn add_path(&mut self, text: &str, source: &RepoPath, via: &Via) {
+        if !text.split('/').any(|part| part == "..") {
+            return;
+        }
+        for start in [self.directory.clone(), source.parent().unwrap_or_default()] {
+            let Ok(found) = self.tree.resolve(&start, text.trim_start_matches('/')) else {
+                continue;
+            };
+            // If nothing is there, the text may be only the start of a path.
+            let existing = found.path.ancestors().find(|path| self.tree.kind(path).is_some());
+            for path in found.links.into_iter().chain(existing) {
+                self.add(path, via.then(format!("a path in {source}")));
+            }
+        }
+    }
+
+    fn follow_imports(&mut self, modules: &Modules, program: &RepoPath) {
+        let mut seen = BTreeSet::from([program.clone()]);
+        let mut pending = vec![(program.clone(), Via::default())];
+        while let Some((file, via)) = pending.pop() {
+            let text = self.tree.read_text(&file).unwrap_or_default();
+            let tokens = tokens(&text);
+            if is_opaque(&tokens) {
+                return self.add(RepoPath::root(), via.then(format!("{file} computes its paths")));
+            }
+            for token in &tokens {
+                if let Token::Text(text) = token {
+                    self.add_path(text, &file, &via);
+                }
+            }
+            let via = via.then(format!("imported by {file}"));
+            for name in imports(&tokens) {
+                for module in modules.named(name, &self.directory) {
+                    let files = module.below(self.tree.files()).iter().chain([&module]);
+                    let new = files.filter(|it| super::is_python(it) && seen.insert((*it).clone()));
+                    pending.extend(new.map(|file| (file.clone(), via.clone())));
+                    self.add(module, via.clone());
+                }
+            }
+        }
+    }
+}
+
+/// Whether the code may climb out of its directory by other means than a string.
+fn is_opaque(tokens: &[Token]) -> bool {
+    let count = |wanted: Token| tokens.iter().filter(|token| **token == wanted).count();
+    let has = |name| tokens.contains(&Token::Name(name));
+    // One step up from `__file__` is the module's own directory.
+    let free_steps = count(Token::Name("__file__"));
+    let steps = count(Token::Name("parent")) + count(Token::Name("dirname"));
+    OPAQUE.into_iter().any(has)
+        || steps > free_steps
+        || count(Token::Text("..")) + count(Token::Text("../")) > 1
+        || tokens.iter().any(|token| {
+            matches!(token, Token::Computed(text) if text.contains("../") || text.contains("/.."))
+        })
+}

@@ -1,0 +1,186 @@
+//! Which files of a directory are shipped.
+
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use heddle_source::Diagnostic;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+const IGNORE_FILE: &str = ".heddleignore";
+/// What changes without the code changing, or is nobody's business.
+const CLUTTER: [&str; 14] = [
+    ".git",
+    ".hg",
+    ".terraform",
+    ".terraform.lock.hcl",
+    "*.tfstate",
+    "*.tfstate.*",
+    "__pycache__",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".venv",
+    ".DS_Store",
+    "heddle.toml",
+    IGNORE_FILE,
+];
+const SECRETS: [&str; 13] = [
+    ".env",
+    ".env.*",
+    ".envrc",
+    "*.tfvars",
+    "*.tfvars.json",
+    ".aws",
+    ".ssh",
+    ".netrc",
+    ".npmrc",
+    ".pypirc",
+    ".git-credentials",
+    "*.p12",
+    "*.pfx",
+];
+/// Certificates have these names too, so the content decides.
+const MAYBE_KEYS: [&str; 3] = ["*.pem", "*.key", "id_*"];
+
+pub struct File {
+    /// From the directory, with `/`.
+    pub name: String,
+    pub path: PathBuf,
+    pub is_executable: bool,
+}
+
+#[derive(Default)]
+pub struct Listing {
+    /// Sorted by name.
+    pub files: Vec<File>,
+    /// What was left out for looking like a secret.
+    pub withheld: Vec<PathBuf>,
+}
+
+/// What all listings of one app share.
+pub struct Shipper {
+    pub checkout: PathBuf,
+    /// The program, which may hold passwords, and the state directory.
+    pub never: Vec<PathBuf>,
+}
+
+struct Walk<'a> {
+    shipper: &'a Shipper,
+    is_wanted: &'a dyn Fn(&str, bool) -> bool,
+    own: Gitignore,
+    clutter: Gitignore,
+    secrets: Gitignore,
+    maybe_keys: Gitignore,
+    listing: Listing,
+}
+
+fn patterns<'a>(lines: impl IntoIterator<Item = &'a str>) -> Result<Gitignore, ignore::Error> {
+    let mut builder = GitignoreBuilder::new("");
+    for line in lines {
+        builder.add_line(None, line)?;
+    }
+    builder.build()
+}
+
+/// The lines of an ignore file, which need not exist.
+pub fn ignore_lines(file: &Path) -> Vec<String> {
+    let text = std::fs::read(file).unwrap_or_default();
+    let text = String::from_utf8_lossy(&text);
+    text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect()
+}
+
+impl Shipper {
+    /// As the user would name it.
+    pub fn describe(&self, path: &Path) -> String {
+        path.strip_prefix(&self.checkout).unwrap_or(path).display().to_string()
+    }
+
+    /// Git's own rules do not count: dependencies and build output are often ignored there.
+    /// `is_wanted` is given each name, and whether it is a directory's.
+    pub fn list(
+        &self,
+        directory: &Path,
+        is_wanted: &dyn Fn(&str, bool) -> bool,
+    ) -> Result<Listing, Diagnostic> {
+        let own_file = directory.join(IGNORE_FILE);
+        let own = patterns(ignore_lines(&own_file).iter().map(String::as_str))
+            .map_err(|error| Diagnostic::error(format!("{}: {error}", self.describe(&own_file))))?;
+        let [clutter, secrets, maybe_keys] = [&CLUTTER[..], &SECRETS, &MAYBE_KEYS]
+            .map(|lines| patterns(lines.iter().copied()).expect("the patterns are valid"));
+        let listing = Listing::default();
+        let mut walk =
+            Walk { shipper: self, is_wanted, own, clutter, secrets, maybe_keys, listing };
+        walk.enter("", &mut vec![directory.to_owned()])?;
+        walk.listing.files.sort_by(|a, b| a.name.cmp(&b.name));
+        walk.listing.withheld.sort();
+        Ok(walk.listing)
+    }
+}
+
+impl Walk<'_> {
+    /// `open` holds the real path of each directory on the way here.
+    fn enter(&mut self, prefix: &str, open: &mut Vec<PathBuf>) -> Result<(), Diagnostic> {
+        for entry in fs_err::read_dir(&open[open.len() - 1])? {
+            let entry = entry?;
+            let (found, shipper) = (entry.path(), self.shipper);
+            let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
+            let is_directory = found.is_dir();
+            let own = self.own.matched(&name, is_directory);
+            let is_default = |rules: &Gitignore, name: &Path| {
+                !own.is_whitelist() && rules.matched(name, is_directory).is_ignore()
+            };
+            if own.is_ignore()
+                || is_default(&self.clutter, name.as_ref())
+                || !(self.is_wanted)(&name, is_directory)
+            {
+                continue;
+            }
+            let path = match entry.file_type()?.is_symlink() {
+                true => self.follow(&found, open)?,
+                false => found.clone(),
+            };
+            // A link gives a file a second name.
+            let names = [Path::new(&name), Path::new(path.file_name().unwrap_or_default())];
+            let matches = |rules| names.iter().any(|name| is_default(rules, name));
+            let metadata = fs_err::metadata(&path)?;
+            if shipper.never.contains(&path) || matches(&self.clutter) {
+                continue;
+            } else if matches(&self.secrets)
+                || metadata.is_file() && matches(&self.maybe_keys) && holds_private_key(&path)?
+            {
+                self.listing.withheld.push(found);
+            } else if is_directory {
+                open.push(path);
+                self.enter(&format!("{name}/"), open)?;
+                open.pop();
+            } else if metadata.is_file() {
+                let is_executable = metadata.permissions().mode() & 0o100 != 0;
+                self.listing.files.push(File { name, path, is_executable });
+            }
+        }
+        Ok(())
+    }
+
+    fn follow(&self, link: &Path, open: &[PathBuf]) -> Result<PathBuf, Diagnostic> {
+        let problem = |what: &str| {
+            Diagnostic::error(format!("the link {} {what}", self.shipper.describe(link))).help(
+                format!("Remove it, or name it in a {IGNORE_FILE} at the top of what is shipped."),
+            )
+        };
+        match link.canonicalize() {
+            Err(_) => Err(problem("leads nowhere")),
+            Ok(path) if open.iter().any(|above| above.starts_with(&path)) => Err(problem("loops")),
+            Ok(path) if path.starts_with(&self.shipper.checkout) || path.starts_with(&open[0]) => {
+                Ok(path)
+            }
+            Ok(_) => Err(problem("leads outside the repository")),
+        }
+    }
+}
+
+fn holds_private_key(file: &Path) -> std::io::Result<bool> {
+    let mut start = Vec::new();
+    fs_err::File::open(file)?.take(1 << 20).read_to_end(&mut start)?;
+    Ok(String::from_utf8_lossy(&start).contains("PRIVATE KEY-----"))
+}

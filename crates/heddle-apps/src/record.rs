@@ -1,0 +1,75 @@
+//! What heddle keeps in an app's state, as one output, so that it is locked and stored with it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use heddle_codegen::{Mode, Program};
+use heddle_solver::Graph;
+use heddle_source::{Diagnostic, Location, RepoPath};
+use serde::{Deserialize, Serialize};
+
+use crate::access::{Access, Reader};
+use crate::build::Declared;
+
+pub const OUTPUT: &str = "heddle_record";
+const VERSION: u64 = 1;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Record {
+    version: u64,
+    pub file: RepoPath,
+    pub region: String,
+    /// The solved graph, with the choices that must not change under what is deployed.
+    pub graph: String,
+    /// By address.
+    pub objects: BTreeMap<String, Object>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Object {
+    pub construct: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub access: Vec<Access>,
+    /// Only for what the app declares now.
+    #[serde(skip)]
+    pub at: Option<Location>,
+}
+
+impl Record {
+    pub fn new(file: &RepoPath, declared: &Declared, graph: &Graph, program: &Program) -> Self {
+        let constructs = declared.constructs(graph);
+        let owned =
+            program.blocks.iter().filter_map(|it| Some((it, constructs.get(it.origin.as_ref()?)?)));
+        let names = owned.clone().map(|(block, (label, _))| (&block.address, name_of(label)));
+        let reader = Reader::new(program, HashMap::from_iter(names));
+        let objects = owned.filter(|(block, _)| block.address.mode != Mode::Ephemeral).map(
+            |(block, (label, at))| {
+                let object = Object {
+                    construct: label.clone(),
+                    access: reader.of(block),
+                    at: Some(at.clone()),
+                };
+                (block.address.to_string(), object)
+            },
+        );
+        Self {
+            version: VERSION,
+            file: file.clone(),
+            region: declared.application.region.clone(),
+            graph: heddle_solver::write::resources(graph),
+            objects: objects.collect(),
+        }
+    }
+
+    pub fn parse(text: &str) -> Result<Self, Diagnostic> {
+        let record = serde_json::from_str::<Self>(text).ok().filter(|it| it.version == VERSION);
+        record.ok_or_else(|| {
+            Diagnostic::error("cannot read heddle's record in the app's state")
+                .help("A newer heddle may have written it. Upgrade heddle.")
+        })
+    }
+}
+
+/// `media` of `media (Bucket)`.
+pub fn name_of(construct: &str) -> &str {
+    construct.split_once(" (").map_or(construct, |(name, _)| name)
+}

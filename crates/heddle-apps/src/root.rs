@@ -1,0 +1,183 @@
+//! An app as an ordinary Terraform root, in a private directory.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use heddle_codegen::{Address, Block, Mode, Program, terraform};
+use heddle_engines::config::StackSettings;
+use heddle_engines::{Context, Job, Stack, locate, locate_wrapper};
+use heddle_model::Value;
+use heddle_roots::Root;
+use heddle_source::{Diagnostic, DiskTree, RepoPath};
+use heddle_terraform::Terraform;
+use serde_json::{Value as Json, json};
+use tempfile::TempDir;
+
+use crate::Apps;
+use crate::record::{self, Record};
+use crate::state::Store;
+
+const LOCK_FILE: &str = ".terraform.lock.hcl";
+const RECORD_FILE: &str = "record.json";
+
+/// Removed when dropped.
+pub struct Directory {
+    guard: TempDir,
+    pub path: PathBuf,
+}
+
+/// What `heddle.tf.json` adds to the generated code.
+#[derive(Default)]
+pub struct Setup<'a> {
+    pub store: Option<&'a Store>,
+    pub region: Option<&'a str>,
+    /// The only account in which it may be planned.
+    pub account: Option<&'a str>,
+    pub record: Option<&'a Record>,
+}
+
+/// The Terraform engine, with a directory for its checkout.
+pub struct Rooted {
+    pub engine: Terraform,
+    stack: Stack,
+    tree: DiskTree,
+    settings: StackSettings,
+}
+
+/// For a root with no resources, which must still use the provider that made those in its state.
+pub fn without_resources() -> BTreeMap<String, String> {
+    let address =
+        Address { mode: Mode::Data, provider_type: "aws_region".into(), label: "any".into() };
+    let (body, after) = Default::default();
+    let block =
+        Block { address, origin: None, home: None, subject: "main", reason: None, body, after };
+    let mut files = terraform::files(&Program { blocks: vec![block], ..Program::default() });
+    files.retain(|name, _| name == "versions.tf");
+    files
+}
+
+impl Directory {
+    pub fn new() -> std::io::Result<Self> {
+        let private = std::fs::Permissions::from_mode(0o700);
+        let guard = tempfile::Builder::new().prefix("heddle-").permissions(private).tempdir()?;
+        Ok(Self { path: guard.path().canonicalize()?, guard })
+    }
+
+    pub fn keep(self) -> PathBuf {
+        self.guard.keep()
+    }
+
+    pub fn root(
+        &self,
+        apps: &Apps,
+        job: &Job,
+        files: &BTreeMap<String, String>,
+        setup: Setup,
+    ) -> Result<Rooted, Diagnostic> {
+        for (name, text) in files {
+            fs_err::write(self.path.join(name), text)?;
+        }
+        fs_err::write(self.path.join("heddle.tf.json"), setup.to_json().to_string())?;
+        if let Some(record) = setup.record {
+            fs_err::write(self.path.join(RECORD_FILE), json!(record).to_string())?;
+        }
+        let (context, declared) = (&apps.context, job.settings.binary.as_deref());
+        let mut binary = apps.terraform.finder().binary(job.tree, &job.stack.path, declared);
+        // A version manager looks for its pin where the engine runs.
+        let pin = binary
+            .source
+            .clone()
+            .filter(|file| file.file_name().starts_with('.') || file.file_name() == "mise.toml");
+        for file in pin.into_iter().chain([job.stack.path.child(LOCK_FILE)]) {
+            if let Ok(text) = job.tree.read_text(&file) {
+                fs_err::write(self.path.join(file.file_name()), text)?;
+            }
+        }
+        if let Some(name) = binary.name.as_mut().filter(|name| name.contains('/')) {
+            let found = locate(name, &context.env, &context.checkout);
+            *name = found.map_or(name.clone(), |path| path.display().to_string());
+        }
+        let config = setup.store.iter().flat_map(|store| &store.config);
+        let root = Root {
+            binary,
+            workspace: "default".to_owned(),
+            backend: setup.store.map(|store| store.backend.clone()),
+            backend_config: config
+                .map(|(key, value)| (key.clone(), value.as_str().into()))
+                .collect(),
+            has_providers: true,
+            ..Root::default()
+        };
+        Ok(Rooted {
+            engine: Terraform::new(Arc::new(Context {
+                checkout: self.path.clone(),
+                ..(**context).clone()
+            })),
+            stack: Stack {
+                path: RepoPath::root(),
+                state: setup.store.map(|store| store.address.clone()),
+                inputs: Vec::new(),
+                detail: Arc::new(root),
+                ..job.stack.clone()
+            },
+            tree: DiskTree::new(&self.path),
+            settings: with_absolute_wrappers(job.settings, &context.env, &context.checkout)?,
+        })
+    }
+}
+
+fn with_absolute_wrappers(
+    settings: &StackSettings,
+    env: &BTreeMap<String, String>,
+    checkout: &Path,
+) -> Result<StackSettings, Diagnostic> {
+    let mut settings = settings.clone();
+    for wrapper in [&mut settings.wrapper, &mut settings.plan.wrapper, &mut settings.apply.wrapper]
+    {
+        if wrapper.iter().flatten().next().is_some_and(|program| program.contains('/')) {
+            *wrapper = Some(locate_wrapper(wrapper.take(), env, checkout)?);
+        }
+    }
+    Ok(settings)
+}
+
+impl Setup<'_> {
+    fn to_json(&self) -> Json {
+        let mut json = json!({});
+        if let Some(Store { backend, config, .. }) = self.store {
+            json["terraform"]["backend"][backend] = json!(config);
+        }
+        if let Some(region) = self.region {
+            json["provider"]["aws"]["region"] = region.into();
+        }
+        if let Some(account) = self.account {
+            json["provider"]["aws"]["allowed_account_ids"] = json!([account]);
+        }
+        if self.record.is_some() {
+            json["output"][record::OUTPUT]["value"] =
+                format!("${{file(\"{RECORD_FILE}\")}}").into();
+        }
+        json
+    }
+}
+
+impl Rooted {
+    /// An app is destroyed by applying a root with no resources. Its record stays until the
+    /// end, where `-destroy` would drop it first.
+    pub fn job<'a>(&'a self, outer: &Job<'a>, variables: BTreeMap<String, Value>) -> Job<'a> {
+        Job {
+            stack: &self.stack,
+            tree: &self.tree,
+            settings: &self.settings,
+            base: None,
+            base_tree: &|| None,
+            removed: false,
+            destroy: false,
+            only_a_reader: false,
+            variables,
+            ..outer.clone()
+        }
+    }
+}

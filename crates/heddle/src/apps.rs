@@ -1,0 +1,114 @@
+//! What the commands share in dealing with apps.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use heddle_apps::{App, Apps, Debugger, Declared, Identity, Options};
+use heddle_engines::Progress;
+use heddle_model::Secrets;
+use heddle_run::{Checkout, Selection, Workspace};
+use heddle_source::{Diagnostic, in_words};
+
+use crate::exit::Error;
+use crate::options::Running;
+use crate::{setup, terminal};
+
+#[derive(clap::Args, Clone, Default)]
+pub struct AppArgs {
+    /// The environment to take
+    #[arg(short, long, value_name = "NAME", help_heading = "Apps")]
+    pub environment: Option<String>,
+    /// Run the program under a debugger
+    #[arg(long, value_name = "DEBUGGER", value_parser = ["pdb", "vscode", "intellij"], help_heading = "Apps")]
+    pub debug: Option<String>,
+    /// Where vscode attaches, or intellij listens
+    #[arg(long, value_name = "PORT", default_value_t = 5678, help_heading = "Apps")]
+    pub debug_port: u16,
+    /// Paths that may be apps, whatever their names.
+    #[arg(skip)]
+    pub named: Vec<PathBuf>,
+    #[arg(skip)]
+    pub identity: Option<Identity>,
+}
+
+pub fn options(running: &Running, checkout: &Checkout) -> std::io::Result<Options> {
+    let AppArgs { environment, debug, debug_port, named, identity } = running.apps.clone();
+    Ok(Options {
+        named: named.iter().filter_map(|path| checkout.locate(path.to_str()?)).collect(),
+        identity,
+        environment,
+        state_directory: running.state_directory.as_deref().map(std::path::absolute).transpose()?,
+        debugger: debug.map(|name| Debugger { name, port: debug_port }),
+    })
+}
+
+pub fn is_program(file: &Path) -> bool {
+    file.extension().is_some_and(|ending| ending == "py")
+}
+
+/// Of an app with several environments, keeps the one that is asked for.
+pub fn narrow(
+    workspace: &Workspace,
+    selection: &mut Selection,
+    args: &AppArgs,
+) -> Result<(), Diagnostic> {
+    let Some(asked) = &args.environment else { return Ok(()) };
+    let apps = workspace.stacks().filter(|stack| selection.contains(&stack.id));
+    let apps = apps.filter_map(|stack| Some((&stack.id, App::of(stack)?.environment.as_ref()?)));
+    let (wanted, others): (Vec<_>, Vec<_>) = apps.partition(|(_, name)| *name == asked);
+    if wanted.is_empty() && !others.is_empty() {
+        let known = in_words(others.iter().map(|(id, _)| id), 5);
+        return Err(Diagnostic::error(format!("no app has the environment `{asked}`"))
+            .help(format!("By `environments` in heddle.toml, there are {known}.")));
+    }
+    selection.retain(|id| others.iter().all(|(other, _)| *other != id));
+    Ok(())
+}
+
+/// Runs one app's program, for a command that needs no state and no other stack.
+pub fn declare(file: &Path, args: &AppArgs) -> Result<(Arc<Declared>, Secrets), Error> {
+    let real = file.canonicalize().map_err(|error| {
+        Diagnostic::error(format!("cannot read {}: {}", file.display(), error.kind()))
+    })?;
+    let checkout = setup::checkout_of(&real)?;
+    let running =
+        Running { apps: AppArgs { named: vec![real], ..args.clone() }, ..Running::default() };
+    let (context, options) = (setup::context(&checkout, &running), options(&running, &checkout)?);
+    let (tree, named) = (checkout.tree.clone(), options.named.clone());
+    let apps = Arc::new(Apps::new(context.clone(), options));
+    let workspace = Workspace::open(checkout, context.clone(), vec![apps.clone()])?;
+    let own =
+        workspace.stacks().filter(|it| App::of(it).is_some_and(|app| named.contains(&app.file)));
+    let mut selection = Selection::of(own.map(|stack| stack.id.clone()));
+    narrow(&workspace, &mut selection, args)?;
+    let stack = match &Vec::from_iter(workspace.stacks().filter(|it| selection.contains(&it.id)))[..]
+    {
+        [only] => *only,
+        [] => {
+            let help = "A program imports `heddle` or `klotho`, and is not under `exclude` in heddle.toml.";
+            return Err(Diagnostic::error(format!("{} is not an app", file.display()))
+                .help(help)
+                .into());
+        }
+        _ => {
+            let help =
+                format!("Choose with `--environment`. There are {}.", in_words(selection.ids(), 5));
+            return Err(Diagnostic::error("the app has several environments").help(help).into());
+        }
+    };
+    let printed = RefCell::new(String::new());
+    let declared = apps.declare(stack, &*tree, &|progress| {
+        if let Progress::Log(text) = progress {
+            printed.borrow_mut().push_str(text);
+        }
+    });
+    let masker = context.secrets.masker();
+    masker
+        .text(&printed.into_inner())
+        .lines()
+        .for_each(|line| terminal::say(&terminal::plain(line)));
+    let declared =
+        declared.map_err(|errors| Vec::from_iter(errors.iter().map(|it| masker.diagnostic(it))))?;
+    Ok((declared, context.secrets.clone()))
+}
