@@ -21,6 +21,8 @@ CONDA = {
     "flux": "flux=2.8.8",
     "helm": "kubernetes-helm=4.2.0",
     "yq": "go-yq=4.53.2",
+    "kube-apiserver": "kubernetes-server=1.34.3",
+    "etcd": "etcd=3.4.16",
 }
 # Program name -> PyPI requirement.
 PYPI = {

@@ -15,7 +15,7 @@ const IMMUTABLE: [(&str, &str, &str); 16] = [
     (
         "",
         "PersistentVolume",
-        "spec.csi.driver spec.csi.volumeHandle spec.hostPath spec.local spec.nfs spec.volumeMode",
+        "spec.csi.driver spec.csi.volumeHandle spec.csi.volumeAttributes spec.hostPath spec.local spec.nfs spec.volumeMode",
     ),
     ("", "Secret", "type"),
     ("", "Service", "spec.clusterIP spec.loadBalancerClass"),

@@ -3,8 +3,8 @@
 use heddle_testkit::Sandbox;
 use serde_json::{Value as Json, json};
 
-use crate::kube_api;
-use crate::support::{Heddle, attribute, repository, stack, statuses};
+use crate::kube_api::KubeApi;
+use crate::support::{Heddle, actions, attribute, repository, stack, statuses};
 
 const APP: &str = "app:main/flux-system/app";
 const FROM: &str =
@@ -30,28 +30,25 @@ fn with_app(tools: &[&str]) -> Sandbox {
 }
 
 #[track_caller]
-fn field<'a>(set: &'a Json, id: &str, key: &str) -> &'a Json {
-    attribute(set, id, "ConfigMap/a", &format!("data.{key}"))
+fn field<'a>(set: &'a Json, key: &str) -> &'a Json {
+    attribute(set, APP, "ConfigMap/a", &format!("data.{key}"))
 }
 
+/// Changes ZONE and WORD, and then makes ID unknown. Returns both plans.
 #[track_caller]
-fn assert_followed(sandbox: &Sandbox, id: &str, cause: Json) {
+fn followed(sandbox: &Sandbox, cause: Json) -> [Json; 2] {
     sandbox.edit("net/main.tf", "north", "south").edit("net/main.tf", "madeup-flax", "madeup-hemp");
-    let set = sandbox.plan("");
-    let zone = field(&set, id, "zone");
-    assert_eq!(
-        [&zone["before"], &zone["after"]],
-        ["in-north", "in-south"],
-        "{}",
-        sandbox.heddle("plan")
-    );
+    let known = sandbox.plan("");
+    let zone = field(&known, "zone");
+    assert_eq!([&zone["before"], &zone["after"]], ["in-north", "in-south"], "{known:#}");
     assert_eq!(zone["causes"], json!([cause]));
-    assert_eq!(field(&set, id, "url")["secret"], true);
-    assert_eq!(stack(&set, id)["changes"][0]["attributes"].as_array().unwrap().len(), 2);
-    assert!(!set.to_string().contains("madeup"), "{set:#}");
+    assert_eq!(field(&known, "url")["secret"], true);
+    assert_eq!(stack(&known, APP)["changes"][0]["attributes"].as_array().unwrap().len(), 2);
 
-    sandbox.edit("net/main.tf", "\"first\"", "\"second\"");
-    assert_eq!(field(&sandbox.plan(""), id, "id")["unknown"], true);
+    let unknown = sandbox.edit("net/main.tf", "\"first\"", "\"second\"").plan("");
+    assert_eq!(field(&unknown, "id")["unknown"], true);
+    assert!(!format!("{known}{unknown}").contains("madeup"));
+    [known, unknown]
 }
 
 const THING: &str = "resource \"terraform_data\" \"thing\" { triggers_replace = \"first\" }\n";
@@ -75,7 +72,7 @@ fn declared_inputs_carry_values_unknowns_and_secrecy_down_to_a_child() {
         )
         .write("heddle.toml", format!("[stack.team]\n{}", inputs.concat()));
     sandbox.commit().deploy().branch("change");
-    assert_followed(&sandbox, APP, json!({"file": "heddle.toml", "line": 1}));
+    followed(&sandbox, json!({"file": "heddle.toml", "line": 1}));
 
     sandbox.git(&["restore", "."]);
     sandbox.write("net/other.tf", "output \"other\" { value = 1 }\n");
@@ -84,25 +81,53 @@ fn declared_inputs_carry_values_unknowns_and_secrecy_down_to_a_child() {
     sandbox.heddle("plan").ok().says("`inputs.ZONE` in heddle.toml has no effect");
 }
 
+const RELEASE: &str = "apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: site, namespace: flux-system}
+spec:
+  chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: flux-system}}}
+  valuesFrom: [{kind: ConfigMap, name: facts, valuesKey: ZONE, targetPath: zone}]
+";
+const TEMPLATE: &str =
+    "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: site}\ndata:\n  zone: {{ .Values.zone }}\n";
+const NAMESPACE: &str = "locals { namespace = \"flux-system\" }\n";
+
 fn written(kind: &str, name: &str, data: &str) -> String {
     format!(
         "resource \"kubernetes_{kind}_v1\" \"{name}\" {{\n  metadata {{\n    name = \"{name}\"\n    \
-         namespace = \"flux-system\"\n  }}\n  data = {data}\n}}\n"
+         namespace = local.namespace\n  }}\n  data = {data}\n}}\n"
     )
 }
 
 #[test]
 fn a_config_map_or_secret_that_terraform_writes_is_followed() {
-    let mut sandbox = with_app(&["tofu", "provider-kubernetes"]);
-    sandbox.set("KUBE_HOST", format!("http://{}", kube_api::serve()));
-    let call = "module \"facts\" {\n  source = \"../facts\"\n  \
-                data = { ZONE = \"north\", ID = terraform_data.thing.id }\n}\n";
+    let mut sandbox = with_app(&["tofu", "provider-kubernetes", "helm"]);
+    let _api = KubeApi::start(&mut sandbox);
+    let root = r#"provider "kubernetes" {}
+resource "kubernetes_namespace_v1" "flux" {
+  metadata { name = "flux-system" }
+}
+locals { namespace = kubernetes_namespace_v1.flux.metadata[0].name }
+module "facts" {
+  source     = "../facts"
+  data       = { ZONE = "north", ID = terraform_data.thing.id }
+  depends_on = [kubernetes_namespace_v1.flux]
+}
+"#;
     let secret = written("secret", "hush", "{ WORD = \"madeup-flax\" }");
     sandbox
-        .write("facts/main.tf", written("config_map", "facts", "var.data") + "variable \"data\" {}")
-        .write("net/main.tf", format!("provider \"kubernetes\" {{}}\n{THING}{call}{secret}"));
+        .write("facts/main.tf", written("config_map", "facts", "var.data") + NAMESPACE)
+        .write("facts/variables.tf", "variable \"data\" {}\n")
+        .write("net/main.tf", format!("{root}{THING}{secret}"))
+        .write("clusters/main/release.yaml", RELEASE)
+        .write("chart/Chart.yaml", "apiVersion: v2\nname: site\nversion: 1.0.0\n")
+        .write("chart/templates/a.yaml", TEMPLATE);
     sandbox.commit().deploy().branch("change");
-    assert_followed(&sandbox, APP, json!({"file": "facts/main.tf", "line": 1}));
+    let [known, unknown] = followed(&sandbox, json!({"file": "facts/main.tf", "line": 1}));
+    let root = "clusters/main:main/flux-system/flux-system";
+    let in_chart = attribute(&known, root, "ConfigMap/flux-system/site", "data.zone");
+    assert_eq!([&in_chart["before"], &in_chart["after"]], ["north", "south"]);
+    assert_eq!(actions(&unknown, root), "update HelmRelease/flux-system/site");
 
     sandbox.git(&["restore", "."]);
     sandbox.edit("app/a.yaml", "in-", "near-");
@@ -111,14 +136,14 @@ fn a_config_map_or_secret_that_terraform_writes_is_followed() {
     sandbox.heddle("plan net app").ok().says("\"in-north\" → \"near-north\"");
 
     sandbox.git(&["restore", "."]);
-    sandbox.write("facts/main.tf", "variable \"data\" {}\n");
+    sandbox.write("facts/main.tf", "");
     sandbox.heddle("plan").ok().says("net no longer writes ConfigMap flux-system/facts");
 }
 
 #[test]
 fn a_writer_belongs_to_the_cluster_that_its_id_or_heddle_toml_names() {
     let sandbox = with_app(&[]);
-    let root = "provider \"kubernetes\" {}\n".to_owned() + &written("config_map", "facts", "{}");
+    let root = written("config_map", "facts", "{}") + NAMESPACE + "provider \"kubernetes\" {}\n";
     sandbox
         .write("clusters/edge/app.yaml", kustomization("app", "app", FROM))
         .write("live/main/main.tf", &root)

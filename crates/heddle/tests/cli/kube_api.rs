@@ -1,46 +1,69 @@
-//! A stand-in for the Kubernetes API on loopback. It keeps the last object posted to each
-//! collection, and serves it back.
+//! A real Kubernetes API server on loopback, stopped when dropped. It has no nodes.
 
-use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::net::{TcpListener, TcpStream};
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
 
-const ABSENT: &str = r#"{"apiVersion": "v1", "kind": "Status", "reason": "NotFound", "code": 404}"#;
+use heddle_testkit::{Sandbox, tool};
 
-/// By collection: the media type, and the object.
-type Objects = HashMap<String, (String, Vec<u8>)>;
+pub struct KubeApi(Vec<Child>);
 
-/// It serves until the test program ends.
-pub fn serve() -> SocketAddr {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
-    std::thread::spawn(move || {
-        let mut objects = Objects::new();
-        for stream in listener.incoming().flatten() {
-            // A client that hangs up early is no failure of the test.
-            let _ = answer(stream, &mut objects);
+impl KubeApi {
+    /// Points Terraform's Kubernetes provider at it.
+    pub fn start(sandbox: &mut Sandbox) -> Self {
+        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let [store, peer, port] = listeners.map(|it| it.local_addr().unwrap().port());
+        sandbox.write("../home/kube/tokens", "madeup,test,test,system:masters\n");
+        let mut api = Self(Vec::new());
+        api.run(
+            sandbox,
+            "etcd",
+            store,
+            &format!(
+                "--listen-client-urls=http://127.0.0.1:{store} \
+                 --advertise-client-urls=http://127.0.0.1:{store} \
+                 --listen-peer-urls=http://127.0.0.1:{peer}"
+            ),
+        );
+        // The key that it makes for serving does for service accounts too.
+        api.run(
+            sandbox,
+            "kube-apiserver",
+            port,
+            &format!(
+                "--etcd-servers=http://127.0.0.1:{store} --secure-port={port} --cert-dir=. \
+                 --bind-address=127.0.0.1 --advertise-address=127.0.0.1 \
+                 --endpoint-reconciler-type=none --token-auth-file=tokens \
+                 --service-account-issuer=test --service-account-key-file=apiserver.key \
+                 --service-account-signing-key-file=apiserver.key"
+            ),
+        );
+        let authority = sandbox.read("../home/kube/apiserver.crt");
+        sandbox
+            .set("KUBE_HOST", format!("https://127.0.0.1:{port}"))
+            .set("KUBE_TOKEN", "madeup")
+            .set("KUBE_CLUSTER_CA_CERT_DATA", authority);
+        api
+    }
+
+    fn run(&mut self, sandbox: &Sandbox, program: &str, port: u16, arguments: &str) {
+        let mut command = sandbox.command(tool(program));
+        command.args(arguments.split(' ')).current_dir(sandbox.path("../home/kube"));
+        self.0.push(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+        let deadline = Instant::now() + Duration::from_secs(120);
+        while TcpStream::connect(("127.0.0.1", port)).is_err() {
+            let is_running = self.0.iter_mut().all(|it| it.try_wait().unwrap().is_none());
+            assert!(is_running && Instant::now() < deadline, "{program} did not start");
+            std::thread::sleep(Duration::from_millis(100));
         }
-    });
-    address
+    }
 }
 
-fn answer(mut stream: TcpStream, objects: &mut Objects) -> io::Result<()> {
-    let mut reader = BufReader::new(&stream);
-    let head: Vec<_> =
-        (&mut reader).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
-    let header = |name| head.iter().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
-    let mut body = vec![0; header("Content-Length: ").parse().unwrap_or(0)];
-    reader.read_exact(&mut body)?;
-    let path = head.first().and_then(|line| line.split([' ', '?']).nth(1)).unwrap_or_default();
-    // As in `/api/v1/namespaces/NAME/secrets`.
-    let collection = path.split('/').take(6).collect::<Vec<_>>().join("/");
-    if !body.is_empty() {
-        objects.insert(collection.clone(), (header("Content-Type: ").to_owned(), body));
+impl Drop for KubeApi {
+    fn drop(&mut self) {
+        for server in self.0.iter_mut().rev() {
+            let _ = server.kill();
+            let _ = server.wait();
+        }
     }
-    let (status, media_type, body) = match objects.get(&collection) {
-        Some((media_type, object)) => ("200 OK", media_type.as_str(), object.as_slice()),
-        None => ("404 Not Found", "application/json", ABSENT.as_bytes()),
-    };
-    write!(stream, "HTTP/1.1 {status}\r\nContent-Type: {media_type}\r\nConnection: close\r\n\r\n")?;
-    stream.write_all(body)
 }
