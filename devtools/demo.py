@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -15,34 +16,52 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from devtools.tools import ROOT, tool
+from devtools.tools import ROOT, has_pulumi, tool
 
 STATE_BUCKET = "shop-terraform-state"
 # Each is a file, text in it, and what that text becomes.
 EDITS = [
     ("modules/network/main.tf", 'zones = ["a", "b"]', 'zones = ["a", "b", "c"]'),
 ]
+PULUMI_STACK = "live/status"
 # All that is taken from the user's environment: how to draw on the terminal.
 TERMINAL_VARIABLES = ("TERM", "COLORTERM", "NO_COLOR", "CLICOLOR_FORCE", "LANG")
 
 
-def main() -> None:
+def main(with_pulumi: bool) -> None:
     # Both end the demo as Ctrl-C does, so that it cleans up.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     try:
-        programs = [build(), tool("tofu"), Path(shutil.which("git") or "git")]
+        programs = [build(), tool("tofu"), tool("terragrunt"), Path(shutil.which("git") or "git")]
+        with_pulumi = with_pulumi or has_pulumi()
+        if with_pulumi:
+            programs += [tool("pulumi"), tool("pulumi-language-yaml")]
         mirror, moto_server = tool("provider-aws"), tool("moto_server")
         started = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="heddle-demo-") as scratch:
             top, port = Path(scratch).resolve(), free_port()
             env = sealed_environment(top, programs, mirror, port)
+            shop = Path(shutil.copytree(ROOT / "examples/shop", top / "shop"))
+            if not with_pulumi:
+                leave_out_pulumi(shop)
             with moto(moto_server, port, env):
-                tour(Path(shutil.copytree(ROOT / "examples/shop", top / "shop")), env)
+                tour(shop, env)
         say(f"Done in {time.monotonic() - started:.0f} s. The copy and moto are gone.")
     except KeyboardInterrupt:
         say("Interrupted. Nothing is left behind.")
         sys.exit(130)
+
+
+def leave_out_pulumi(shop: Path) -> None:
+    shutil.rmtree(shop / PULUMI_STACK)
+    settings = shop / "heddle.toml"
+    section = rf'(?m)^\[stack\."{PULUMI_STACK}"\]\n(?:\w.*\n)*'
+    settings.write_text(re.sub(section, "", settings.read_text()))
+    say(
+        f"pulumi is not installed yet, so the Pulumi stack {PULUMI_STACK} is left out.\n"
+        "`./dev demo --with-pulumi` brings it in; building pulumi takes Go and some minutes."
+    )
 
 
 def tour(repository: Path, env: dict[str, str]) -> None:
@@ -115,6 +134,11 @@ def sealed_environment(top: Path, programs: list[Path], mirror: Path, port: int)
         "TMPDIR": str(top / "tmp"),
         "TF_CLI_CONFIG_FILE": str(top / "cli.tfrc"),
         "CHECKPOINT_DISABLE": "1",
+        "PULUMI_BACKEND_URL": f"file://{top / 'pulumi-state'}",
+        "PULUMI_HOME": str(top / "home/.pulumi"),
+        "PULUMI_CONFIG_PASSPHRASE": "demo",
+        "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
+        "PULUMI_DISABLE_REGISTRY_RESOLVE": "true",
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_ACCESS_KEY_ID": "test",
         "AWS_SECRET_ACCESS_KEY": "test",

@@ -84,7 +84,7 @@ fn a_chain_of_three_plans_applies_plans_empty_and_is_destroyed() {
     repo.branch("change").edit("a/terragrunt.hcl", "v1", "v2");
     assert_eq!(actions(&repo.plan(""), "c"), "replace terraform_data.node, update output.id");
 
-    repo.heddle("down b --yes").exits(1).says("c still reads b");
+    repo.heddle("down b --yes").exits(3).says("c still reads b");
     repo.heddle("down a b c --yes").ok();
     assert!(!repo.read("a/terraform.tfstate").contains("terraform_data"));
     assert_eq!(contents(&repo.path("../tmp")).len(), 0, "scratch files are left");
@@ -105,17 +105,17 @@ fn no_mock_is_shown_or_applied_by_any_route() {
         .commit();
     repo.heddle("up inputs generate --yes").exits(1).says("a has no outputs").never_says("mock-");
 
-    let planned = repo.heddle(&format!("plan a generate merge skip --format json --out {PLAN}"));
+    let planned = repo.heddle(&format!("plan --all --format json --out {PLAN}"));
     let planned = planned.exits(1).never_says("mock-");
     let planned = planned.says("no output `extra`").says("as `skip_outputs` is set");
     assert_eq!(
         statuses(&planned.json()),
-        "a changed, generate deferred, merge failed, skip failed"
+        "a changed, generate deferred, inputs changed, merge failed, skip failed"
     );
 
     // An output that is unknown in the preview can turn out null, and so missing.
     let vanishes = "output \"extra\" { value = terraform_data.node.id == \"\" ? \"x\" : null }";
-    repo.write("a/extra.tf", vanishes).plan("a merge");
+    repo.write("a/extra.tf", vanishes).plan("--only a merge");
     repo.apply().exits(1).says("no output `extra`");
     assert!(!repo.path("merge/terraform.tfstate").exists());
 }
