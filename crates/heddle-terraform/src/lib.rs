@@ -32,7 +32,7 @@ use heddle_source::{Diagnostic, RepoPath};
 pub use hosted::{Hosted, SavedPlan};
 pub use link::hcl::value as hcl_literal;
 pub use link::routes::literal_type;
-pub use preview::lacks_a_file;
+pub use preview::{lacks_a_file, missed_file_note};
 use session::Session;
 
 const LOCK_FILE: &str = ".terraform.lock.hcl";

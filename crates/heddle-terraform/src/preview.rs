@@ -40,6 +40,14 @@ pub fn lacks_a_file(errors: &[Diagnostic]) -> bool {
     mentions(errors, &NO_SUCH_FILE)
 }
 
+pub fn missed_file_note(error: &Diagnostic) -> String {
+    let place = error.location.as_ref().map(|at| format!(" at {at}")).unwrap_or_default();
+    format!(
+        "It uses a file{place} that heddle does not know as an input. If that file is in \
+         the repository, add it to `watch` in heddle.toml."
+    )
+}
+
 pub fn preview(session: Session, can_widen: bool) -> Preview {
     let mut previewer = Previewer { session, states_read: Vec::new(), can_widen };
     let outcome = previewer.outcome().unwrap_or_else(|errors| previewer.explain(errors));
@@ -151,13 +159,7 @@ impl Previewer<'_> {
                 warning.summary.trim_end_matches('.')
             ));
         }
-        if let Some(error) = missed_file {
-            let place = error.location.as_ref().map(|at| format!(" at {at}")).unwrap_or_default();
-            notes.push(format!(
-                "It uses a file{place} that heddle does not know as an input. If that file is in \
-                 the repository, add it to `watch` in heddle.toml."
-            ));
-        }
+        notes.extend(missed_file.map(missed_file_note));
         Ok(Outcome::Planned(Box::new(plan)))
     }
 

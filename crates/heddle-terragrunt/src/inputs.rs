@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use heddle_hcl::hcl_edit::Span;
 use heddle_hcl::hcl_edit::expr::{Expression, ObjectKey};
-use heddle_hcl::syntax::Expr;
+use heddle_hcl::syntax::{Body, Expr};
 use heddle_hcl::{Budget, Evaluator, Scope, Val};
 use heddle_model::{Step, Value};
 use heddle_roots::{from_value, to_value};
@@ -128,8 +128,11 @@ impl<'a> Inputs<'a> {
         let mut blocks = BTreeMap::new();
         for used in uses(expression) {
             let Some(name) = used.name else { return Val::Unknown };
-            let outputs = self.outputs.iter().find(|(it, _)| it.as_ref() == Some(&name));
-            let mut outputs = outputs.map_or(Value::Unknown, |(_, outputs)| outputs.clone());
+            let named = self.outputs.iter().filter(|(it, _)| it.as_ref() == Some(&name));
+            let mut outputs = match Vec::from_iter(named)[..] {
+                [(_, only)] => only.clone(),
+                _ => Value::Unknown,
+            };
             replace_parts(&mut outputs, &withheld, &Value::Unknown);
             let fields = [("outputs", from_value(&outputs)), ("config_path", Val::Unknown)];
             blocks.insert(name, Val::map(fields));
@@ -219,6 +222,38 @@ impl<'a> Inputs<'a> {
             let others = variables.iter_mut().filter(|(name, _)| !named.contains(*name));
             others.for_each(|(_, value)| value.hide());
         }
+    }
+
+    /// What secrets have put into generated files. `read` gives the text at a block's `path`.
+    pub fn generated_secrets(&self, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
+        let in_block = |layer: &Layer, block: &Body| {
+            let estimate = |expression: &Expr| self.estimate(layer, expression, is_secret);
+            let contents = block.value("contents").filter(|it| self.takes_a_secret(it))?;
+            let text = read(estimate(block.value("path")?).as_str()?)?;
+            let parts = match contents {
+                Expr::Template(parts) => parts,
+                whole => std::slice::from_ref(whole),
+            };
+            let (mut found, mut rest, mut is_in_secret) = (Vec::new(), text.as_str(), false);
+            for part in parts {
+                match estimate(part).to_text() {
+                    Ok(Some(known)) if known.is_empty() => {}
+                    Ok(Some(known)) => {
+                        let Some((gap, after)) = rest.split_once(&*known) else {
+                            return Some(vec![text]);
+                        };
+                        found.extend(std::mem::take(&mut is_in_secret).then(|| gap.to_owned()));
+                        rest = after;
+                    }
+                    _ => is_in_secret |= self.takes_a_secret(part),
+                }
+            }
+            found.extend(is_in_secret.then(|| rest.to_owned()));
+            Some(found)
+        };
+        let blocks = (self.unit.layers.iter())
+            .flat_map(|layer| layer.body.blocks_of("generate").map(move |it| (layer, &it.body)));
+        blocks.filter_map(|(layer, block)| in_block(layer, block)).flatten().collect()
     }
 
     fn takes_a_secret(&self, expression: &Expr) -> bool {

@@ -36,6 +36,7 @@ pub struct Terragrunt {
     heddle: PathBuf,
     applied: run::AppliedOutputs,
     versions: Mutex<BTreeMap<Program, relay::Reply>>,
+    visits: Mutex<()>,
     /// The stack files whose units have been generated in the checkout.
     generated: Mutex<BTreeSet<RepoPath>>,
 }
@@ -43,8 +44,8 @@ pub struct Terragrunt {
 impl Terragrunt {
     pub fn new(context: Arc<Context>, terraform: Arc<Terraform>) -> Self {
         let heddle = std::env::current_exe().unwrap_or_default();
-        let (applied, versions, generated) = Default::default();
-        Self { context, terraform, heddle, applied, versions, generated }
+        let (applied, versions, visits, generated) = Default::default();
+        Self { context, terraform, heddle, applied, versions, visits, generated }
     }
 
     fn task<'a>(&'a self, job: &'a Job) -> Task<'a> {
@@ -78,7 +79,9 @@ impl Engine for Terragrunt {
     }
 
     fn preview(&self, job: &Job) -> Preview {
-        work::preview(&self.task(job))
+        // Cutting a run short looks to Terragrunt like an error, which hooks would act on.
+        let only_a_reader = job.only_a_reader && !self.task(job).unit.roams;
+        work::preview(&self.task(&Job { only_a_reader, ..job.clone() }))
     }
 
     fn outputs(&self, job: &Job) -> Result<Outputs, Failure> {

@@ -19,10 +19,10 @@ fn uses_of(unit: &Unit, dependency: &Dependency) -> Vec<Use> {
 }
 
 /// The problem of a dependency whose mocks are used whatever its outputs are, or may be.
-pub fn always_mocked(unit: &Unit, dependency: &Dependency) -> Option<Diagnostic> {
+pub fn always_mocked(unit: &Unit, dependency: &Dependency, is_skipped: bool) -> Option<Diagnostic> {
     let (summary, help) = match dependency {
         Dependency { mocks: Val::Null, .. } => return None,
-        Dependency { skips_outputs: true, .. } => (
+        _ if is_skipped => (
             "the unit uses mock outputs, as `skip_outputs` is set",
             "Remove `skip_outputs`, or write the values as inputs.",
         ),

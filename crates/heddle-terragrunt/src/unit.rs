@@ -40,6 +40,7 @@ pub struct Unit {
     pub generated: Vec<Arc<str>>,
     /// Set if a `terragrunt.stack.hcl` makes it.
     pub origin: Option<Origin>,
+    pub has_remote_state: bool,
     /// It runs commands or builds paths that may lead to any file.
     pub roams: bool,
     /// It calls `sops_decrypt_file`.
@@ -81,6 +82,8 @@ pub struct Dependency {
     /// `None` if the code does not settle it.
     pub target: Option<RepoPath>,
     pub skips_outputs: bool,
+    /// The code does not settle `skip_outputs`.
+    pub may_skip_outputs: bool,
     pub mocks: Val,
     pub merging: Merging,
 }

@@ -1,34 +1,35 @@
 //! The three things that are done to a unit: reading its state, previewing it and applying it.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use heddle_engines::{Deployed, Failure, Outcome, Outputs, Plan, Prepared, Preview};
 use heddle_model::{Code, sha256};
 use heddle_source::{Diagnostic, Location};
-use heddle_terraform::{SavedPlan, lacks_a_file};
+use heddle_terraform::{SavedPlan, lacks_a_file, missed_file_note};
 
-use crate::run::{Purpose, Run, Task, Turn};
-use crate::unit::{CACHE, LOCK_FILE};
+use crate::run::{LockFile, Purpose, Run, Task, Turn};
+use crate::unit::CACHE;
 use crate::{Env, failure};
 
 const EXCLUDED: &str = "Its `exclude` block keeps Terragrunt from running it.";
 
-/// Does `work` on a copy of the unit's inputs, and if that lacks a file, of the repository.
+/// Does `work` on a copy of the unit's inputs, and if that lacks a file, of the repository. Then
+/// `work` is told the error that the first attempt met.
 fn in_a_copy<T>(
     task: &Task,
     purpose: Purpose,
-    work: impl Fn(&Run) -> Result<T, Failure>,
+    work: impl Fn(&Run, Option<&Diagnostic>) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
-    let attempt = |is_wide| work(&Run::new(task, purpose, is_wide)?);
-    match attempt(false) {
-        Err(errors) if !task.unit.roams && lacks_a_file(&errors) => attempt(true),
+    let attempt =
+        |missed: Option<&Diagnostic>| work(&Run::new(task, purpose, missed.is_some())?, missed);
+    match attempt(None) {
+        Err(errors) if !task.unit.roams && lacks_a_file(&errors) => attempt(errors.first()),
         other => other,
     }
 }
 
 pub fn read_state(task: &Task) -> Result<(Outputs, Deployed), Failure> {
-    in_a_copy(task, Purpose::ReadState, |run| {
+    in_a_copy(task, Purpose::ReadState, |run, _| {
         run.link()?;
         let state = run.drive(&["output"], |turn| turn.hosted.state())?;
         state.ok_or_else(|| failure(Diagnostic::error(EXCLUDED)))
@@ -52,10 +53,12 @@ pub fn preview(task: &Task) -> Preview {
     let is_only_listed = task.job.removed && !task.job.destroy;
     let purpose = if is_only_listed { Purpose::ReadState } else { Purpose::Preview };
     let states_read = std::cell::RefCell::new(Vec::new());
-    let previewed = in_a_copy(task, purpose, |run| {
+    let previewed = in_a_copy(task, purpose, |run, missed| {
         let previewed = preview_in(run, &mut states_read.borrow_mut());
         states_read.borrow_mut().extend(run.asked_for.take().iter().map(ToString::to_string));
-        previewed
+        let mut preview = previewed?;
+        preview.notes.extend(missed.map(missed_file_note));
+        Ok(preview)
     });
     let mut preview = previewed.unwrap_or_else(|errors| match is_already_gone(task) {
         true => Outcome::Planned(Box::new(nothing_to_do())).into(),
@@ -108,7 +111,10 @@ fn preview_in(run: &Run, states_read: &mut Vec<String>) -> Result<Preview, Failu
     {
         return Ok(preview);
     }
-    Ok(planned?.unwrap_or_else(|| Outcome::Skipped(EXCLUDED.to_owned()).into()))
+    Ok(planned?.unwrap_or_else(|| {
+        let advice = "To leave it out of plans, add it to `exclude` in heddle.toml.";
+        Outcome::Skipped(format!("{EXCLUDED} {advice}")).into()
+    }))
 }
 
 /// A note if Terragrunt has another state for the unit than heddle read from its code.
@@ -167,27 +173,13 @@ pub struct RealPlan<'a> {
     plan: Plan,
     /// The plan file, and the environment that it was made in.
     saved: Option<(SavedPlan, Env)>,
-    _lock_file: Restored,
-}
-
-/// A file that is put back as it was. Terragrunt copies the lock file that `init` made.
-struct Restored(PathBuf, Option<Vec<u8>>);
-
-impl Drop for Restored {
-    fn drop(&mut self) {
-        let _ = match &self.1 {
-            content if std::fs::read(&self.0).ok() == *content => Ok(()),
-            Some(content) => std::fs::write(&self.0, content),
-            None => std::fs::remove_file(&self.0),
-        };
-    }
+    _lock_file: LockFile,
 }
 
 impl<'a> RealPlan<'a> {
     pub fn new(task: &Task<'a>) -> Result<Self, Failure> {
         let run = Run::new(task, Purpose::Apply, true)?;
-        let lock_file = run.place(&task.unit.path().child(LOCK_FILE));
-        let _lock_file = Restored(lock_file.clone(), std::fs::read(lock_file).ok());
+        let _lock_file = run.lock_file(task.unit.path());
         let (plan, saved) = match Self::make(&run) {
             Ok((plan, saved)) => (plan, Some(saved)),
             Err(_) if is_already_gone(task) => (nothing_to_do(), None),
@@ -200,6 +192,9 @@ impl<'a> RealPlan<'a> {
         run.link()?;
         // Terragrunt would keep a cache that was initialised for another backend.
         if run.place(&run.unit().path().child(CACHE)).exists() {
+            if run.unit().source.is_none() {
+                run.expire_download();
+            }
             run.drive(&["init"], |turn| turn.hosted.init(true))?;
         }
         let planned = run.drive(plan_command(&run.task), |turn| {

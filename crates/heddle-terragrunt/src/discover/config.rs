@@ -239,12 +239,10 @@ impl<'a> Reading<'a> {
     fn included(&self, path: &Val, directory: &RepoPath, at: &Location) -> Option<RepoPath> {
         let found = path.as_str().and_then(|path| self.places.find(directory, path));
         if found.is_none() {
-            self.roams.set(true);
             self.report(
-                Diagnostic::warning("cannot tell which file of the repository is included")
+                Diagnostic::error("cannot find the included file in the repository")
                     .at(at.clone())
-                    .detail("A change to that file, or to what it depends on, selects no unit.")
-                    .help("Check that the file exists, or add it to `watch` in heddle.toml."),
+                    .help("Check that it exists, and that `path` needs no command to run."),
             );
         }
         found

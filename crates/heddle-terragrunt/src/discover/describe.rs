@@ -151,6 +151,7 @@ pub fn describe(
         ordered_after: ordered_after.iter().map(|(_, path)| path.clone()).collect(),
         generated: paths.map(Arc::from).collect(),
         origin: mount.map(|mount| mount.origin.clone()),
+        has_remote_state: backend(&top).is_some(),
         roams: findings.roams || mount.is_some(),
         decrypts: findings.decrypts || mount.is_some_and(|mount| mount.findings.decrypts),
     };
@@ -329,6 +330,7 @@ fn dependency(block: &Block, target: Option<RepoPath>, is_direct: bool) -> Depen
         location: block.at.clone(),
         target,
         skips_outputs: *block.value("skip_outputs") == Val::Bool(true),
+        may_skip_outputs: block.value("skip_outputs").is_open(),
         mocks: block.value("mock_outputs").clone(),
         merging,
     }

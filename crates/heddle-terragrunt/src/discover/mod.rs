@@ -76,8 +76,17 @@ fn discover_among(survey: &Survey, env: &Env, files: &[&RepoPath]) -> Discovery 
         })
         .collect();
     described.retain(|it| {
-        it.has_own_code
-            || it.has_code && !included.contains(it.unit.path()) && !awaits_values(&it.unit)
+        let is_unit = it.has_own_code || it.has_code && !included.contains(it.unit.path());
+        let is_template = is_unit && awaits_values(&it.unit);
+        discovery.diagnostics.extend(
+            (is_template && !survey.config.excludes(it.unit.path())).then(|| {
+                Diagnostic::warning("a directory is taken for a template, and not for a unit")
+                .at(it.unit.location())
+                .detail("It uses `values`, and no stack file of this repository gives it any.")
+                .help("If it is a unit, add a terragrunt.values.hcl. If not, add it to `exclude`.")
+            }),
+        );
+        is_unit && !is_template
     });
 
     let mut filters = Vec::new();

@@ -4,14 +4,14 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use base64::Engine as _;
-use heddle_engines::Failure;
-use heddle_source::{Diagnostic, RepoPath};
+use heddle_engines::{Failure, Files};
+use heddle_source::{Diagnostic, DiskTree, RepoPath};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha1::{Digest, Sha1};
 
 use super::Run;
 use crate::failure;
-use crate::unit::CACHE;
+use crate::unit::{CACHE, LOCK_FILE};
 
 /// As Go escapes the path of a URL.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
@@ -69,6 +69,27 @@ impl Run<'_> {
         directory.ancestors().find(|it| it.parent().is_some_and(|above| above.file_name() == own))
     }
 
+    /// Has Terragrunt download the source again, as a preview does. Its version may be a branch.
+    pub fn expire_download(&self) {
+        let [own, _] = self.unit_hashes();
+        let downloads = std::fs::read_dir(self.place(&self.unit().path().child(CACHE)).join(own));
+        for download in downloads.into_iter().flatten().flatten() {
+            let _ = std::fs::remove_file(download.path().join(".terragrunt-source-version"));
+        }
+    }
+
+    /// The versions and the workspace that the real plan will use.
+    fn take_from_real_cache(&self, directory: &Path) -> std::io::Result<()> {
+        let Some(real) = self.in_repository(directory) else { return Ok(()) };
+        let kept = [LOCK_FILE, ".terraform/modules", ".terraform/environment"].into_iter();
+        let lacking = kept.filter(|name| !directory.join(name).exists());
+        let (mut scratch, disk) =
+            (self.scratch.clone(), DiskTree::new(&self.task.engine.context.checkout));
+        lacking
+            .filter_map(|name| real.join(name))
+            .try_for_each(|path| scratch.copy_files(&disk, &Files::Below(path)))
+    }
+
     /// The engine's directory in the checkout. That in the copy is moved to the same place, so
     /// that a state in the cache is found, and paths in the plan are those of the real plan.
     pub(super) fn settle(&self, directory: &Path) -> Result<RepoPath, Failure> {
@@ -90,6 +111,7 @@ impl Run<'_> {
             fs_err::rename(download, &moved).map_err(failure)?;
             symlink(&moved, download).map_err(failure)?;
             settled = moved.join(directory.strip_prefix(download).unwrap_or(directory));
+            self.take_from_real_cache(&settled).map_err(failure)?;
         }
         let is_private = !self.in_copy || self.real(&settled) != settled;
         self.in_repository(&settled).filter(|_| is_private).ok_or_else(|| {

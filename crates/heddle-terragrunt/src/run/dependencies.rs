@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use heddle_engines::{Failure, Job, Outputs};
+use heddle_engines::{Failure, Files, Job, Outputs};
 use heddle_model::Value;
 use heddle_source::{Diagnostic, Location, RepoPath};
 use serde_json::{Value as Json, json};
@@ -127,7 +127,10 @@ impl Run<'_> {
     /// needs one which is not known yet, if there is such a place.
     pub fn link(&self) -> Result<Option<Location>, Failure> {
         let unit = self.unit();
-        let mocked = unit.dependencies.iter().find_map(|it| mocks::always_mocked(unit, it));
+        let mocked = unit
+            .dependencies
+            .iter()
+            .find_map(|it| mocks::always_mocked(unit, it, it.skips_outputs));
         if let Some(problem) = mocked.filter(|_| self.purpose != Purpose::ReadState) {
             return Err(vec![problem]);
         }
@@ -147,14 +150,25 @@ impl Run<'_> {
         Ok(needs_known.map(|at| self.written_at(at)))
     }
 
+    /// Fails if it turns out, now that Terragrunt has read its dependencies, that it took mocks.
+    pub(super) fn require_real_outputs(&self) -> Result<(), Failure> {
+        let (unit, asked_for) = (self.unit(), self.asked_for.borrow());
+        let was_skipped = |it: &&Dependency| {
+            it.may_skip_outputs && !it.target.as_ref().is_some_and(|it| asked_for.contains(it))
+        };
+        let mut skipped = unit.dependencies.iter().filter(was_skipped);
+        skipped
+            .find_map(|it| mocks::always_mocked(unit, it, true))
+            .map_or(Ok(()), |it| Err(vec![it]))
+    }
+
     /// A unit whose file this one includes or reads keeps it.
     pub fn add_stand_ins(&self) -> Result<(), Failure> {
         let (unit, inputs) = (self.unit(), &self.task.job.stack.inputs);
         let targets = unit.dependencies.iter().filter_map(|it| it.target.as_ref());
         for target in targets.chain(&unit.ordered_after) {
             let file = target.child(UNIT_FILE);
-            let is_read =
-                inputs.iter().any(|input| input.files == heddle_engines::Files::One(file.clone()));
+            let is_read = inputs.iter().any(|input| input.files == Files::One(file.clone()));
             if !is_read && target != unit.path() {
                 self.scratch.write(&self.place(&file), STAND_IN).map_err(failure)?;
             }
@@ -166,8 +180,9 @@ impl Run<'_> {
     pub(super) fn answer(&self, target: &RepoPath) -> Result<String, Failure> {
         let (unit, outputs) = (self.unit(), self.outputs_of(target)?);
         let blocks: Vec<_> = self.read_dependencies().filter(|(_, it)| *it == target).collect();
-        let may_be_own =
-            !blocks.is_empty() || unit.dependencies.iter().any(|it| it.target.is_none());
+        let may_be_own = self.in_copy
+            || !blocks.is_empty()
+            || unit.dependencies.iter().any(|it| it.target.is_none());
         self.asked_for.borrow_mut().extend(may_be_own.then(|| target.clone()));
         let value = as_value(&outputs);
         let missing = blocks.iter().find_map(|(it, _)| mocks::missing_output(unit, it, &value));
@@ -191,13 +206,13 @@ impl Run<'_> {
 
     /// A dependency that only Terragrunt could find, and that has unknown outputs.
     pub fn unforeseen_unknown(&self) -> Option<Location> {
-        let open = self.unit().dependencies.iter().find(|it| it.target.is_none())?;
+        let open = self.unit().dependencies.iter().find(|it| it.target.is_none());
         let is_foreseen = |path| self.read_dependencies().any(|(_, target)| target == path);
         let has_unknown = |path| self.outputs_of(path).is_ok_and(|it| as_value(&it).has_unknown());
         let asked_for = self.asked_for.borrow();
         asked_for
             .iter()
             .any(|it| !is_foreseen(it) && has_unknown(it))
-            .then(|| open.location.clone())
+            .then(|| open.map_or_else(|| self.unit().location(), |it| it.location.clone()))
     }
 }

@@ -9,7 +9,7 @@ use super::{Purpose, Run};
 use crate::{Env, failure};
 
 /// Starts of the settings that would change which units run, where, or what comes back.
-const OVERRULED: [&str; 16] = [
+const OVERRULED: [&str; 17] = [
     "ALL",
     "CONFIG",
     "DEPENDENCY_FETCH",
@@ -23,6 +23,7 @@ const OVERRULED: [&str; 16] = [
     "LOG_",
     "NO_AUTO_INIT",
     "OUT_DIR",
+    "PROVIDER_CACHE",
     "QUEUE_",
     "REPORT_",
     "WORKING_DIR",

@@ -5,6 +5,7 @@
 //! as for any root.
 
 mod cache;
+mod checkout;
 mod copy;
 mod dependencies;
 mod launch;
@@ -16,6 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use checkout::LockFile;
 pub use dependencies::AppliedOutputs;
 use heddle_engines::config::Launch;
 use heddle_engines::{Failure, Job, Outputs, Progress, Scratch};

@@ -1,15 +1,18 @@
 //! One run of Terragrunt, and heddle's answers to the engine commands that it asks for.
 
 use std::process::Command;
+use std::sync::Arc;
 
 use heddle_engines::Failure;
 use heddle_source::{Diagnostic, RepoPath};
 use heddle_terraform::Hosted;
 use serde::Deserialize;
 
+use super::checkout::Visit;
 use super::launch::unstarted;
 use super::{Purpose, Run};
 use crate::relay::{Relay, Reply, Request};
+use crate::unit::{UNIT_FILE, Unit};
 use crate::{failure, locked};
 
 /// Selects the unit in the working directory, and no other.
@@ -56,10 +59,14 @@ impl Run<'_> {
         let (mut work, mut done, mut errors) = (Some(work), None, None);
         let processes = &engine.context.processes;
         let run = || processes.run_wrapped(&mut command, wrapper, None);
+        let mut visit = self.visit();
         let finished = relay.serve(run, |request| {
-            let reply = self.reply(request, words[0], &mut |turn| {
-                // A retry would be of a plan that is spent.
-                let work = work.take().ok_or_else(Failure::new)?;
+            let reply = self.reply(request, words[0], &mut visit, &mut |turn| {
+                let work = work.take().ok_or_else(|| {
+                    let error =
+                        Diagnostic::error("a hook failed, and heddle does not retry a unit");
+                    failure(error.at(self.unit().location()))
+                })?;
                 work(turn).map(|result| done = Some(result))
             });
             reply.unwrap_or_else(|found| {
@@ -67,6 +74,7 @@ impl Run<'_> {
                 Reply { status: 1, ..Reply::default() }
             })
         });
+        drop(visit);
         if let Some(errors) = errors {
             return Err(self.placed(errors));
         }
@@ -90,11 +98,12 @@ impl Run<'_> {
         &self,
         request: Request,
         wanted: &str,
+        visit: &mut Option<Visit>,
         work: &mut dyn FnMut(Turn) -> Result<(), Failure>,
     ) -> Result<Reply, Failure> {
         let command = request.arguments.first().map_or("", String::as_str);
         if request.env.contains_key("TG_CTX_HOOK_NAME") {
-            return self.pass_on(&request);
+            return self.pass_on(&request, self.unit());
         }
         if command == "-version" {
             return self.version(&request);
@@ -107,24 +116,34 @@ impl Run<'_> {
             ));
         };
         if owner != *self.unit().path() {
+            let entered = visit.iter_mut().filter(|_| command == "init");
+            entered.for_each(|visit| visit.lock_files.insert(0, self.lock_file(&owner)));
             return self.reply_for_other(&request, &owner);
+        }
+        *visit = None;
+        if command == "plan" {
+            self.require_real_outputs()?;
         }
         match command {
             _ if command == wanted => work(self.turn(request)?)?,
             // The plan that is about to be applied was made here a moment ago.
             "init" if wanted == "apply" => {}
             "init" => self.turn(request)?.hosted.init(self.purpose == Purpose::Apply)?,
-            _ => return self.pass_on(&request),
+            _ => return self.pass_on(&request, self.unit()),
         }
         Ok(Reply::default())
     }
 
     fn reply_for_other(&self, request: &Request, unit: &RepoPath) -> Result<Reply, Failure> {
-        // In a directory with the unit's code, its hooks may run, and expect a real `init`.
-        let has_code = request.directory.join(crate::unit::UNIT_FILE).exists();
-        match request.arguments.first().map(String::as_str) {
-            Some("output") => Ok(Reply { stdout: self.answer(unit)?, ..Reply::default() }),
-            Some("init") if has_code => self.pass_on(request),
+        // In a directory with the unit's code, its hooks run, and may expect a real `init`.
+        let has_hooks =
+            |unit: &&Arc<Unit>| unit.roams && request.directory.join(UNIT_FILE).exists();
+        match (
+            request.arguments.first().map(String::as_str),
+            self.task.catalog.get(unit).filter(has_hooks),
+        ) {
+            (Some("output"), _) => Ok(Reply { stdout: self.answer(unit)?, ..Reply::default() }),
+            (Some("init"), Some(unit)) => self.pass_on(request, unit),
             _ => Ok(Reply::default()),
         }
     }
@@ -133,11 +152,16 @@ impl Run<'_> {
         let Request { directory, arguments, mut env } = request;
         let directory = self.settle(&directory)?;
         self.directory.replace(Some(directory.clone()));
-        let marked = self.inputs().marked(&mut env, &self.env());
+        let inputs = self.inputs();
+        let read = |file: &str| std::fs::read_to_string(self.place(&directory).join(file)).ok();
+        inputs.generated_secrets(&read).iter().for_each(|secret| self.secrets.add_text(secret));
+        let marked = inputs.marked(&mut env, &self.env());
         marked.values().for_each(|value| self.secrets.add_marked(value));
 
         let plan_file = self.scratch.private("plan").display().to_string();
-        let options = arguments.iter().skip(1).filter(|it| *it != "-destroy" && **it != plan_file);
+        let is_heddles =
+            |word: &str| word == plan_file || word == "-destroy" && self.task.job.destroy;
+        let options = arguments.iter().skip(1).filter(|it| !is_heddles(it));
         let options = shlex::try_join(options.map(String::as_str)).unwrap_or_default();
         let given = env.entry(format!("TF_CLI_ARGS_{}", arguments[0])).or_default();
         *given = format!("{given} {options}");
@@ -158,9 +182,9 @@ impl Run<'_> {
         Ok(Turn { hosted, plan_file: plan_file.map(str::to_owned) })
     }
 
-    fn pass_on(&self, request: &Request) -> Result<Reply, Failure> {
+    fn pass_on(&self, request: &Request, unit: &Unit) -> Result<Reply, Failure> {
         let engine = self.task.engine;
-        let program = engine.terraform.program(&self.unit().root.binary, &request.env);
+        let program = engine.terraform.program(&unit.root.binary, &request.env);
         let mut command = Command::new(program.map_err(failure)?);
         command.args(&request.arguments).current_dir(&request.directory);
         let finished = engine.context.processes.run(command.env_clear().envs(&request.env));
@@ -175,7 +199,7 @@ impl Run<'_> {
         if let Some(known) = locked(&self.task.engine.versions).get(&key) {
             return Ok(known.clone());
         }
-        let reply = self.pass_on(request)?;
+        let reply = self.pass_on(request, self.unit())?;
         locked(&self.task.engine.versions)
             .extend((reply.status == 0).then(|| (key, reply.clone())));
         Ok(reply)
