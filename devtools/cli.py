@@ -17,6 +17,7 @@ def lint() -> None:
         [str(tool("ruff")), "check", ".", "dev"],
         [str(tool("ruff")), "format", "--check", ".", "dev"],
         [str(tool("mypy")), "devtools"],
+        [str(tool("mypy")), "crates/heddle-apps/sdk/heddle", "examples/shop/orders/infra.py"],
     ):
         subprocess.run(command, check=True, cwd=ROOT)
 
@@ -30,7 +31,8 @@ def test(arguments: list[str]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev")
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("demo", help="deploy, change, plan and apply examples/shop on moto")
+    demo = commands.add_parser("demo", help="deploy, change, plan and apply examples/shop on moto")
+    demo.add_argument("--with-pulumi", action="store_true", help="build pulumi if it is missing")
     commands.add_parser("test", help="lint and test; further arguments go to `cargo test`")
     commands.add_parser("lint", help="rustfmt, clippy, ruff and mypy")
     bench = commands.add_parser("bench", help="run one benchmark; further arguments go to it")
@@ -50,7 +52,7 @@ def main() -> int:
         elif options.command == "bench":
             importlib.import_module(f"devtools.benchmarks.{options.name}").main(rest)
         else:
-            importlib.import_module("devtools.demo").main()
+            importlib.import_module("devtools.demo").main(options.with_pulumi)
     except subprocess.CalledProcessError as error:
         print(f"failed: {' '.join(map(str, error.cmd))}", file=sys.stderr)
         return 1

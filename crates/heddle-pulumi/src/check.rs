@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use heddle_engines::config::Launch;
 use heddle_engines::{Failure, Finished, Job, Progress, Scratch, failure};
-use heddle_source::{Diagnostic, Location, RepoPath};
+use heddle_model::Value;
+use heddle_source::{Diagnostic, Location, RepoPath, in_words};
 use serde_json::Value as Json;
 
 use crate::backend::Private;
@@ -72,7 +73,7 @@ fn install(engine: &Pulumi, job: &Job) -> Result<(), Failure> {
     let cli = Cli::new(context, binary, env, Launch::default(), directory).map_err(failure)?;
     copy::inputs(&mut scratch, job, &context.checkout).map_err(failure)?;
     let (private, name) = (Private(&scratch), Name::new(&project.name, "check"));
-    private.put(&name, &State::default()).map_err(failure)?;
+    private.put(&name, &State::of_outputs(&name, &Value::Null)).map_err(failure)?;
     let cli = cli.on_backend(&private.url());
 
     let problem = |command: &str, printed: &str| {
@@ -108,6 +109,6 @@ fn in_project(job: &Job) -> String {
     match &Detail::of(job.stack).siblings[..] {
         [] => String::new(),
         [only] => format!(" (stack {only})"),
-        several => format!(" (stacks {})", heddle_source::in_words(several, 5)),
+        several => format!(" (stacks {})", in_words(several, 5)),
     }
 }

@@ -59,6 +59,7 @@ impl Events {
 pub fn activity(line: &str, shown: &dyn Fn(&str) -> String) -> Option<String> {
     let event: Json = serde_json::from_str(line).ok()?;
     let event = event.get("resourcePreEvent").filter(|event| event["planning"] != true)?;
+    (event["metadata"]["type"] != crate::STACK_TYPE).then_some(())?;
     let verb = match text(&event["metadata"]["op"]) {
         "create" | "create-replacement" => "creating",
         "update" => "updating",

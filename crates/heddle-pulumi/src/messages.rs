@@ -21,17 +21,21 @@ impl Session<'_> {
                 return own;
             }
         }
-        let reported = events.messages(&["error"]).chain(events.violations("mandatory"));
-        let is_telling = |(_, text): &(&str, &str)| {
-            !regex!(r"^(?:error: )?(?:preview|update|destroy) failed\s*$").is_match(text)
-        };
-        let mut errors: BTreeSet<_> =
-            reported.filter(is_telling).map(|(urn, text)| self.error(urn, text)).collect();
         let printed = events.messages(&["info#err"]).map(|(_, text)| text.trim_end());
-        let printed: Vec<_> = printed.chain([finished.stderr.trim_end()]).collect();
-        let printed = self.scratch.portable(&printed.join("\n"));
-        let (found, rest) = program_errors(&printed, self);
-        errors.extend(found);
+        let printed = Vec::from_iter(printed.chain([finished.stderr.trim_end()])).join("\n");
+        // The YAML host prints the errors that it finds before it runs the program.
+        let mut parts = regex!("(?m)^Error: ").split(if project.is_yaml() { &printed } else { "" });
+        let rest = parts.next().filter(|_| project.is_yaml()).unwrap_or(&printed);
+        let rest = tail(&self.scratch.portable(rest));
+        let is_telling = |(_, text): &(&str, &str)| {
+            !regex!(
+                r"^(?:(?:preview|update|destroy) failed|Error registering .*: no diagnostics)\s*$"
+            )
+            .is_match(text)
+        };
+        let reported = events.messages(&["error"]).chain(events.violations("mandatory"));
+        let reported = reported.chain(parts.map(|text| ("", text))).filter(is_telling);
+        let mut errors: BTreeSet<_> = reported.map(|(urn, text)| self.error(urn, text)).collect();
         let is_explained = errors.iter().any(|error| error.location.is_some());
         if errors.is_empty() || !is_explained && !rest.is_empty() {
             let end = match finished.code {
@@ -47,13 +51,20 @@ impl Session<'_> {
     }
 
     fn error(&self, urn: &str, text: &str) -> Diagnostic {
-        let text = self.scratch.portable(text.trim().trim_start_matches("error: "));
+        // The source that the YAML host quotes may hold a secret.
+        let quotation = regex!(r"\n\s*on (\S+) line (\d+).*(?:\n *\d+:.*)*");
+        let quoted_place = quotation.captures(text).and_then(|found| {
+            let mut files = self.detail.project.program.iter().map(|it| &it.location.file);
+            let file = files.rfind(|file| file.ends_with(&found[1]))?;
+            Some(Location::new(file, found[2].parse().ok()?))
+        });
+        let text = self.scratch.portable(quotation.replace_all(text, "").trim());
         let (first, rest) = text.split_once('\n').unwrap_or((&text, ""));
         let summary = match urn.is_empty() || urn.contains(&format!("::{}::", crate::STACK_TYPE)) {
             true => first.to_owned(),
             false => format!("{}: {first}", name_in(urn)),
         };
-        Diagnostic::error(summary).at(self.place_of(urn)).detail(tail(rest))
+        Diagnostic::error(summary).at(quoted_place.or(self.place_of(urn))).detail(tail(rest))
     }
 
     /// Where a YAML program declares a resource.
@@ -69,7 +80,7 @@ impl Session<'_> {
         let elided = events.messages(&["info"]).filter(|(_, it)| it.contains("undecryptable"));
         (events.messages(&["warning"]).chain(events.violations("advisory")).chain(elided))
             .filter(|(_, text)| !is_noise(text) && !text.contains("pending operations"))
-            .map(|(urn, text)| self.error(urn, text.trim_start_matches("warning: ")).summary)
+            .map(|(urn, text)| self.error(urn, text).summary)
             .map(|summary| format!("Pulumi warns: {}.", summary.trim_end_matches(['.', ':'])))
             .collect()
     }
@@ -84,20 +95,6 @@ impl Session<'_> {
 /// Where a plugin was found is a fact of the machine, not of the change.
 fn is_noise(text: &str) -> bool {
     text.contains(" from $PATH at ")
-}
-
-/// The errors of the YAML host, without the source that they quote, and the rest of the text.
-fn program_errors(printed: &str, session: &Session) -> (Vec<Diagnostic>, String) {
-    let block =
-        regex!(r"(?m)^Error: (.*)\n+  on (\S+) line (\d+).*\n(?:\s*\d+:.*\n?)*((?:.+\n?)?)");
-    let project = &session.detail.project;
-    let errors = block.captures_iter(printed).map(|found| {
-        let mut files = project.program.iter().map(|document| &document.location.file);
-        let file = files.rfind(|file| file.ends_with(&found[2])).map_or(&found[2], |file| &**file);
-        let at = Location::new(file, found[3].parse().unwrap_or(0));
-        Diagnostic::error(&found[1]).at(at).detail(found[4].trim())
-    });
-    (errors.collect(), tail(&block.replace_all(printed, "")))
 }
 
 pub fn tail(printed: &str) -> String {

@@ -202,6 +202,8 @@ impl<'a> Planner<'a> {
         let code = Code {
             providers: providers(session, &run.resources),
             state: session.name().address(Some(&session.backend.address(checkout))),
+            // A destroy that has finished leaves nothing to tell the state by.
+            lineage: if session.job.destroy { "" } else { session.state.birth() }.to_owned(),
             ..Code::default()
         };
         let outputs = session.exported(&run.outputs);

@@ -104,7 +104,7 @@ impl<'a> Session<'a> {
         if session.backend.url.is_empty() || session.real.has_wrapper() {
             let user = session.json("whoami", &mut session.real.command(&["whoami", "--json"]))?;
             session.backend = Backend::new(text(&user["url"]), &real_directory);
-            if session.backend.directory().is_some() {
+            if session.backend.url != text(&user["url"]) {
                 session.real = session.real.on_backend(&session.backend.url);
             }
         }

@@ -42,6 +42,11 @@ impl State {
         root.map_or(Value::Null, |root| values::read(&root["outputs"]))
     }
 
+    /// When it was first applied, which tells it from another state of the same name.
+    pub fn birth(&self) -> &str {
+        self.resources().find(|it| is_root(it)).map_or("", |root| text(&root["created"]))
+    }
+
     /// The stacks that it read when it was last applied.
     pub fn references(&self) -> BTreeSet<Name> {
         self.resources().filter_map(referred_to).collect()

@@ -1,5 +1,9 @@
 //! The binary against real tools, in one test program to keep link time down.
 
+mod app_deploy;
+mod app_programs;
+mod app_shipping;
+mod app_state;
 mod aws;
 mod engines;
 mod fit;

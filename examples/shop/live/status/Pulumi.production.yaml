@@ -1,0 +1,2 @@
+config:
+  status:title: Shop status
