@@ -1,5 +1,6 @@
 //! Sealed sandboxes and real tools for tests. A missing tool is installed or fails the test.
 
+mod constraints;
 mod moto;
 mod sandbox;
 
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
+pub use constraints::constraints;
 pub use moto::Moto;
 pub use sandbox::{Ran, Sandbox};
 

@@ -2,7 +2,7 @@ type: aws:ecr_repo
 title: image repository
 is: [repository]
 view: small
-glue: true
+glue: named
 naming: {allow: "-_", lower_case: true, letter_first: true}
 properties:
   ForceDelete: {type: bool, default: false, derived: solved and item}

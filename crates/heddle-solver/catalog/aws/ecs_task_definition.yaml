@@ -10,7 +10,7 @@ properties:
   NetworkMode: {default: awsvpc, allowed: [awsvpc]}
   RequiresCompatibilities: {type: list(string), default: [FARGATE], allowed: [EC2, FARGATE]}
   ExecutionRole: {type: aws:iam_role, via: Arn, to: execution_role_arn}
-  TaskRole: {type: aws:iam_role, via: Arn, to: task_role_arn}
+  TaskRole: {type: aws:iam_role, via: Arn, derived: item == self.ExecutionRole, to: task_role_arn}
   ContainerDefinitions:
     type: list
     key: Name

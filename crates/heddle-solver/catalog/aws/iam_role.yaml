@@ -2,12 +2,18 @@ type: aws:iam_role
 title: IAM role
 is: [role, permissions]
 view: small
-glue: true
+glue: named
 carries: true
 naming: {allow: "_-.", max: 64}
 properties:
   AssumeRolePolicyDoc: {shape: policy, json: true, to: assume_role_policy}
-  ManagedPolicies: {type: list(string), to: none}
+  ManagedPolicies:
+    type: list(string)
+    # These allow logs and images on every resource. The `runtime` grant names the workload's own.
+    derived: >-
+      solved and last_part(item, '/') in
+      ['AWSLambdaBasicExecutionRole', 'AWSLambdaVPCAccessExecutionRole', 'AmazonECSTaskExecutionRolePolicy']
+    to: none
   InlinePolicies:
     type: list
     key: Name

@@ -1,7 +1,5 @@
 type: aws:iam_role_policy_attachment
 title: policy attachment
-glue: true
-carries: true
 properties:
   Role: {type: aws:iam_role, via: Name, up: true, placed: true, required: true}
   Policy: {type: aws:iam_policy, via: Arn, placed: true, required: true, to: policy_arn}

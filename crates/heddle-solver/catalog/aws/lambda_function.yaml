@@ -30,9 +30,9 @@ properties:
   EfsMountPath: {default: =self.EfsAccessPoint and '/mnt/efs', to: file_system_config.local_mount_path}
   LogConfig:
     default: {}
-    to: logging_config
+    to: none
     properties:
-      Format: {default: Text, allowed: [Text, JSON], to: log_format}
+      Format: {default: Text, allowed: [Text, JSON]}
       ApplicationLogLevel: {allowed: [TRACE, DEBUG, INFO, WARN, ERROR, FATAL]}
       SystemLogLevel: {allowed: [DEBUG, INFO, WARN]}
       LogGroup: {type: aws:log_group, via: LogGroupName}
@@ -90,6 +90,9 @@ finally:
   - require: len([self.Code, self.S3Bucket, self.Image]) == 1
     property: Code
     else: "`${self}` has more than one of `Code`, `S3Bucket` and `Image`"
+  - require: self.LogConfig.Format == 'JSON' or not (self.LogConfig.ApplicationLogLevel or self.LogConfig.SystemLogLevel)
+    property: LogConfig
+    else: "`${self}` has a log level, which needs the `Format` JSON"
   - require: not self.S3Bucket or self.S3Key
     property: S3Key
     else: "`${self}` has an `S3Bucket` but no `S3Key`"
@@ -166,10 +169,21 @@ lower:
         $if: *directory
         $then: =part('archive', 'output_base64sha256')
         $else: =not starts(self.Code, 'https://') and builtin('filebase64sha256', source_path(self.Code))
+      # Lambda's own defaults need no block.
+      logging_config:
+        $if: >-
+          self.LogConfig.Format != 'Text' or self.LogConfig.LogGroup.Writer != self
+          or self.LogConfig.LogGroup.LogGroupName or self.LogConfig.ApplicationLogLevel
+          or self.LogConfig.SystemLogLevel
+        $then:
+          log_format: =self.LogConfig.Format
+          log_group: =self.LogConfig.LogGroup#LogGroupName
+          application_log_level: =self.LogConfig.ApplicationLogLevel
+          system_log_level: =self.LogConfig.SystemLogLevel
       vpc_config:
         $if: self.Subnets
         $then: {subnet_ids: =self.Subnets#Id, security_group_ids: =self.SecurityGroups#Id}
-    after: "[self.ExecutionRole] + self.EfsAccessPoint.FileSystem.MountTargets"
+    after: "[self.ExecutionRole, self.LogConfig.LogGroup] + self.EfsAccessPoint.FileSystem.MountTargets"
 lookup:
   main: {data: aws_lambda_function, with: {function_name: =self.FunctionName}}
 exports: {function_names: FunctionName}

@@ -2,7 +2,7 @@ type: aws:log_group
 title: log group
 is: [logs, monitoring]
 view: small
-glue: true
+glue: ends(self.name, '-log_group') or ends(self.name, '-log-group')
 naming: {allow: "_-./", max: 500}
 properties:
   LogGroupName: {derived: "mentions(item, 'aws:lambda_function')", to: none}

@@ -47,7 +47,8 @@ attributes:
   Endpoint: =own('endpoint')
   Host: =own('address')
   Address: =own('address')
-  Port: =own('port')
+  # As text, which is all that a container's environment takes.
+  Port: =builtin('tostring', own('port'))
   Username: =self.Username or own('master_username')
   DatabaseName: =self.DatabaseName or own('db_name')
   Password: {value: "=self.Password or part('password', 'result')", sensitive: true}

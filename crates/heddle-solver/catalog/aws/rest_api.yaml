@@ -6,7 +6,7 @@ naming: {max: 64, id_max: 64}
 retired: [Stages]
 properties:
   Description: string
-  BinaryMediaTypes: {type: list(string), default: [application/octet-stream, image/*]}
+  BinaryMediaTypes: list(string)
   EndpointType: {default: REGIONAL, allowed: [REGIONAL, EDGE], to: none}
   Stage: {type: aws:api_stage, internal: true}
   Integrations: {type: list(aws:api_integration), internal: true}

@@ -35,7 +35,6 @@ facets:
           SecurityGroupId: =self#Id
           PeerSecurityGroupId: =client#Id
           FromPort: =port
-          Description: From ${replace(client.name, '-security_group', '')}
         shared: true
         as: rule
         why: admits one port from one group
@@ -49,7 +48,6 @@ facets:
           SecurityGroupId: =client#Id
           PeerSecurityGroupId: =self#Id
           FromPort: =port
-          Description: To ${replace(self.name, '-security_group', '')}
         shared: true
         why: is reached on one port
 lower:

@@ -1,7 +1,6 @@
 type: aws:subnet
 title: subnet
 is: [network]
-glue: true
 container: Vpc
 properties:
   Vpc: {type: aws:vpc, placed: true, keep: [], to: vpc_id}

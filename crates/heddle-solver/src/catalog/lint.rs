@@ -85,6 +85,7 @@ impl<'a> Lint<'a> {
             .values()
             .for_each(|name| self.named("attribute", name, owner.attributes.keys()));
         self.all(owner.attributes.values().map(|it| &it.value).chain(&owner.identity), &own);
+        self.all(&owner.glue, &self.scope(&["named"]));
         if owner.deploy.iter().any(|action| action.contains('*')) {
             self.report(Diagnostic::error("a deploy action holds a wildcard"));
         }
@@ -107,6 +108,7 @@ impl<'a> Lint<'a> {
             }
         }
         for (kind, link) in &owner.connections {
+            self.location = &owner.location;
             let target = if &**kind == "workload" { Shape::Unknown } else { self.kind(kind) };
             self.steps(&link.steps, [own.clone(), vec![("target".into(), target)]].concat());
             link.hop

@@ -37,8 +37,8 @@ pub struct ResourceType {
     /// Klotho's classification words.
     pub classes: Vec<Text>,
     pub view: View,
-    /// The solver can make it again, so one from an input graph lasts only while it is used.
-    pub glue: bool,
+    /// True of one that the solver can make again. From an input graph, it lasts while it is used.
+    pub glue: Option<Expr>,
     /// In Klotho's graphs, a connection passes through it.
     pub carries: bool,
     pub naming: Naming,

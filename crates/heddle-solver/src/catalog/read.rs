@@ -54,7 +54,7 @@ fn resource_type(node: &Node, shapes: &Shapes) -> Read<ResourceType> {
         location: node.location.clone(),
         classes: fields.texts("is")?,
         view: fields.optional("view", |node| choice(node, "view", &views))?.unwrap_or_default(),
-        glue: fields.flag("glue")?,
+        glue: fields.optional("glue", expression)?,
         carries: fields.flag("carries")?,
         naming: naming(fields.get("naming").unwrap_or(&Node::null(node.location.clone())))?,
         container: fields.text("container")?,

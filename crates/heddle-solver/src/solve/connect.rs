@@ -173,6 +173,11 @@ impl<'a> Solver<'a> {
     fn connect_pair(&mut self, source: At, target: At, wanted: &'a Wanted) {
         self.complete(source);
         self.complete(target);
+        // Between two resources that exist already, an edge only records how things are.
+        if self.resources[source].imported && self.resources[target].imported {
+            self.links.insert((source, target), wanted.access.clone());
+            return self.connected.push(Connected { source, target, hops: Vec::new(), wanted });
+        }
         let run = Run {
             subject: source,
             cause: wanted.origin.cause.clone(),
@@ -397,8 +402,9 @@ impl Catalog {
         let (Some(from), Some(to)) = (self.get(source.kind()), self.get(target.kind())) else {
             return error;
         };
-        let main_types =
-            || self.types().filter(|it| !it.glue && it.view != crate::catalog::View::Hidden);
+        let main_types = || {
+            self.types().filter(|it| it.glue.is_none() && it.view != crate::catalog::View::Hidden)
+        };
         let targets: Vec<_> =
             main_types().filter(|it| self.path(from, it).is_some()).map(|it| &*it.kind).collect();
         let sources: Vec<_> =

@@ -203,9 +203,10 @@ impl<'a> Solver<'a> {
             || self.states[at].kind.properties.get(path.property()).is_some_and(|it| it.internal);
         let may = !self.resources[at].imported || is_internal();
         if !may {
-            let error = Diagnostic::error(format!("`{}` is imported, so its `{path}` cannot be changed", self.id(at)))
-                .detail(format!("It would have to be, because {}.", run.cause))
-                .help("Let heddle make this resource, or leave out the connection and wire it where the resource is managed.");
+            let (id, property) = (self.id(at), path.property());
+            let error = Diagnostic::error(format!("the imported `{id}` cannot be changed"))
+                .detail(format!("Its `{property}` would be, as {}.", run.cause.root()))
+                .help("Let heddle make it, or wire the two up where it is managed.");
             self.fail(error, run);
         }
         may

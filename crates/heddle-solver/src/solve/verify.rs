@@ -37,7 +37,7 @@ impl Solver<'_> {
         problems.sort();
         problems.dedup_by(|a, b| a.diagnostic == b.diagnostic);
         if problems.iter().any(Problem::is_fatal) {
-            return Err(problems);
+            return Err(problems.into_iter().filter(Problem::is_fatal).collect());
         }
         let connections = self.connected.iter().map(|it| Connection {
             source: ids[it.source].clone(),

@@ -1,11 +1,14 @@
-#[test]
-fn lint() {
-    let catalog = heddle_solver::Catalog::from_files(heddle_solver::Catalog::builtin_files())
-        .unwrap_or_else(|e| panic!("{e}"));
-    let problems = catalog.lint();
-    assert!(
-        problems.is_empty(),
-        "{}",
-        problems.iter().map(|p| p.to_string()).collect::<Vec<_>>().join("\n")
-    );
-}
+//! The solver through its public interface, in one test program to keep link time down.
+
+mod catalog;
+mod connections;
+mod editing;
+mod errors;
+mod explain;
+mod input_graphs;
+mod intents;
+mod limits;
+mod network;
+mod seeded;
+mod settings;
+mod support;

@@ -3,14 +3,17 @@
 //! Connections are read off the edges. What Klotho derived from them is dropped, and derived
 //! anew; every other value stays as the user's own.
 
+mod sift;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use heddle_source::{Diagnostic, Location};
+use sift::Sifter;
 
 use super::load::{Edge, Listed};
 use super::{Intent, Source, no_such_resource};
-use crate::catalog::{Leaf, Properties, Property, Repeat, ResourceType};
+use crate::catalog::{Repeat, ResourceType};
 use crate::expression::{Scope, World};
 use crate::id::IdMap;
 use crate::{
@@ -25,6 +28,11 @@ struct Entry<'a> {
     outgoing: Vec<(usize, &'a Edge)>,
     /// Whether an edge or a property leads to it.
     is_used: bool,
+    /// Whether another resource holds it as one of its parts.
+    is_named: bool,
+    is_glue: bool,
+    /// Whether a connection passes through it.
+    is_passed: bool,
 }
 
 struct Lifted {
@@ -104,7 +112,16 @@ impl<'a> Adoption<'a> {
                 }
             }
             let properties = Value::Map(Arc::new(properties));
-            entries.push(Entry { listed, kind, properties, outgoing: Vec::new(), is_used: false });
+            entries.push(Entry {
+                listed,
+                kind,
+                properties,
+                outgoing: Vec::new(),
+                is_used: false,
+                is_named: false,
+                is_glue: false,
+                is_passed: false,
+            });
         }
         if !errors.is_empty() {
             return Err(errors);
@@ -114,11 +131,7 @@ impl<'a> Adoption<'a> {
         let mut adoption =
             Self { catalog, entries, index, users: HashMap::new(), connections: BTreeMap::new() };
         errors.extend(graph.edges.iter().filter_map(|edge| adoption.add_edge(edge).err()));
-        for owner in 0..adoption.entries.len() {
-            for named in adoption.named_by(owner) {
-                adoption.entries[named].is_used = true;
-            }
-        }
+        adoption.find_glue();
         if errors.is_empty() { Ok(adoption) } else { Err(errors) }
     }
 
@@ -132,7 +145,8 @@ impl<'a> Adoption<'a> {
         };
         let (source, target) = (find(&edge.source)?, find(&edge.target)?);
         let (from, to) = (self.entries[source].kind, self.entries[target].kind);
-        let is_known = from.glue || to.glue || self.catalog.path(from, to).is_some();
+        let is_known =
+            from.glue.is_some() || to.glue.is_some() || self.catalog.path(from, to).is_some();
         if !is_known
             && !(self.entries[source].listed.imported && self.entries[target].listed.imported)
             && !self.named_by(source).contains(&target)
@@ -179,17 +193,43 @@ impl<'a> Adoption<'a> {
         &self.entries[index].listed.id
     }
 
+    fn find_glue(&mut self) {
+        let mut is_hop = vec![false; self.entries.len()];
+        for owner in 0..self.entries.len() {
+            let (kind, properties) =
+                (self.entries[owner].kind, self.entries[owner].properties.clone());
+            for (name, value) in properties.entries() {
+                let is_part = kind.properties.get(name).is_some_and(|property| !property.up);
+                for named in self.positions(value).into_iter().filter(|it| *it != owner) {
+                    self.entries[named].is_used = true;
+                    self.entries[named].is_named |= is_part;
+                }
+            }
+            for (next, _) in &self.entries[owner].outgoing {
+                is_hop[*next] |=
+                    kind.glue.is_some() && kind.hop_to(self.entries[*next].kind).is_some();
+            }
+        }
+        for (index, is_hop) in is_hop.into_iter().enumerate() {
+            let entry = &self.entries[index];
+            let scope = Scope::of(self.id(index)).with("named", Value::Bool(entry.is_named));
+            let can_be_made =
+                entry.kind.glue.as_ref().is_some_and(|it| it.evaluate(&scope, self).is_true());
+            self.entries[index].is_glue =
+                !entry.listed.imported && entry.is_used && (can_be_made || is_hop);
+        }
+    }
+
     fn is_glue(&self, index: usize) -> bool {
+        self.entries[index].is_glue
+    }
+
+    /// Glue that no rule would make again, such as a subscription by e-mail, is the user's own.
+    fn is_dead_end(&self, index: usize) -> bool {
         let entry = &self.entries[index];
-        let is_behind_a_link = || {
-            let leads_here = |it: &Entry| {
-                it.kind.glue
-                    && it.kind.hop_to(entry.kind).is_some()
-                    && it.outgoing.iter().any(|(to, _)| *to == index)
-            };
-            entry.kind.is("load_balancer") && self.entries.iter().any(leads_here)
-        };
-        !entry.listed.imported && entry.is_used && (entry.kind.glue || is_behind_a_link())
+        let is_on_the_way =
+            || entry.kind.carries || self.catalog.types().any(|it| it.hop_to(entry.kind).is_some());
+        !entry.is_named && !entry.is_passed && is_on_the_way()
     }
 
     fn role_of(&self, workload: usize) -> Option<usize> {
@@ -285,6 +325,7 @@ impl<'a> Adoption<'a> {
         let lifted = Lifted { hops: hops.collect(), access, location: location.clone() };
         if lifted.hops.len() == chain.len() || passed.is_empty() {
             self.connections.entry((source, target)).or_insert(lifted);
+            passed.iter().for_each(|it| self.entries[*it].is_passed = true);
         }
     }
 
@@ -393,7 +434,7 @@ impl<'a> Adoption<'a> {
         for (index, entry) in self.entries.iter().enumerate() {
             let presence = match () {
                 () if entry.listed.imported => Presence::Import,
-                () if self.is_glue(index) => Presence::MayExist,
+                () if self.is_glue(index) && !self.is_dead_end(index) => Presence::MayExist,
                 () => Presence::MustExist,
             };
             constraints.push(Constraint {
@@ -423,56 +464,5 @@ impl<'a> Adoption<'a> {
             }
         }
         constraints
-    }
-}
-
-/// Takes out of a resource what Klotho derived.
-struct Sifter<'a> {
-    adoption: &'a Adoption<'a>,
-    /// The ends and hops of connections.
-    wired: &'a BTreeSet<usize>,
-    scope: Scope,
-}
-
-impl Sifter<'_> {
-    fn object(&self, fields: &Properties, value: &Value) -> Value {
-        let each = value.entries().filter_map(|(name, value)| {
-            let property = fields.get(name)?;
-            let kept =
-                match property.repeat {
-                    Repeat::One => self.item(property, name, value)?,
-                    Repeat::List => Value::list(
-                        value.items().iter().filter_map(|it| self.item(property, "", it)),
-                    ),
-                    Repeat::Map => Value::map(value.entries().filter_map(|(key, it)| {
-                        Some((key.clone(), self.item(property, key, it)?))
-                    })),
-                };
-            (kept.is_true() || !kept.is_collection()).then(|| (name.clone(), kept))
-        });
-        Value::map(each)
-    }
-
-    fn item(&self, property: &Property, key: &str, item: &Value) -> Option<Value> {
-        let adoption = self.adoption;
-        let named = adoption.positions(item);
-        let is_shared_role = |it: &usize| {
-            adoption.is_glue(*it) && adoption.users.get(it).is_some_and(|users| users.len() > 1)
-        };
-        if matches!(property.leaf, Leaf::Resource) && named.iter().any(is_shared_role) {
-            return None;
-        }
-        if let Some(derived) = &property.derived {
-            let key = item.get("Name").as_text().unwrap_or(key);
-            let is_variable = property.repeat == Repeat::Map || !item.get("Value").is_null();
-            let wired = named.iter().any(|it| {
-                self.wired.contains(it) && (!is_variable || adoption.is_offered_variable(key, *it))
-            });
-            let scope = self.scope.clone().with("item", item.clone()).with("key", key.into());
-            if derived.evaluate(&scope.with("wired", Value::Bool(wired)), adoption).is_true() {
-                return None;
-            }
-        }
-        Some(property.fields().map_or_else(|| item.clone(), |fields| self.object(fields, item)))
     }
 }

@@ -1,0 +1,212 @@
+use heddle_codegen::{Options, lower};
+use insta::assert_snapshot;
+
+use crate::support::*;
+
+fn errors(short: &str) -> String {
+    let errors = lower(&solve(short), &Options::new("shop")).unwrap_err();
+    errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn a_function_stands_with_its_role_grants_and_logs() {
+    let graph = solve(
+        "add lambda_function:thumbs s3_bucket:media
+         lambda_function:thumbs Code = thumbs.zip
+         lambda_function:thumbs -> s3_bucket:media readonly",
+    );
+    assert_snapshot!(files(&graph)["compute.tf"], @r#"
+    # Written by heddle. Generating again replaces this file.
+
+    ### aws:lambda_function:thumbs
+
+    resource "aws_lambda_function" "thumbs" {
+      function_name    = "shop-thumbs"
+      role             = aws_iam_role.thumbs-ExecutionRole.arn
+      filename         = "${var.source_directory}/thumbs.zip"
+      handler          = "index.handler"
+      memory_size      = 512
+      runtime          = "nodejs24.x"
+      source_code_hash = filebase64sha256("${var.source_directory}/thumbs.zip")
+      timeout          = 180
+
+      environment {
+        variables = {
+          MEDIA_BUCKET_NAME = aws_s3_bucket.media.bucket
+        }
+      }
+
+      depends_on = [
+        aws_iam_role_policy.thumbs-ExecutionRole_media-s3_bucket,
+        aws_iam_role_policy.thumbs-ExecutionRole_runtime,
+      ]
+    }
+
+    # aws:lambda_function:thumbs runs under a role of its own.
+    resource "aws_iam_role" "thumbs-ExecutionRole" {
+      name = "shop-thumbs-ExecutionRole"
+
+      assume_role_policy = jsonencode({
+        Version = "2012-10-17"
+        Statement = [
+          {
+            Effect = "Allow"
+            Principal = {
+              Service = ["lambda.amazonaws.com"]
+            }
+            Action = ["sts:AssumeRole"]
+          },
+        ]
+      })
+    }
+
+    resource "aws_iam_role_policy" "thumbs-ExecutionRole_media-s3_bucket" {
+      name = "media-s3_bucket"
+      role = aws_iam_role.thumbs-ExecutionRole.id
+
+      policy = jsonencode({
+        Version = "2012-10-17"
+        Statement = [
+          {
+            Effect   = "Allow"
+            Action   = ["s3:GetBucketLocation", "s3:ListBucket"]
+            Resource = [aws_s3_bucket.media.arn]
+          },
+          {
+            Effect   = "Allow"
+            Action   = ["s3:GetObject"]
+            Resource = ["${aws_s3_bucket.media.arn}/*"]
+          },
+        ]
+      })
+    }
+
+    resource "aws_iam_role_policy" "thumbs-ExecutionRole_runtime" {
+      name = "runtime"
+      role = aws_iam_role.thumbs-ExecutionRole.id
+
+      policy = jsonencode({
+        Version = "2012-10-17"
+        Statement = [
+          {
+            Effect   = "Allow"
+            Action   = ["logs:CreateLogStream", "logs:PutLogEvents"]
+            Resource = ["${aws_cloudwatch_log_group.thumbs-log_group.arn}:*"]
+          },
+        ]
+      })
+    }
+
+    # aws:lambda_function:thumbs writes logs.
+    resource "aws_cloudwatch_log_group" "thumbs-log_group" {
+      name              = "/aws/lambda/shop-thumbs"
+      retention_in_days = 30
+    }
+    "#);
+}
+
+#[test]
+fn renames_move_every_part_and_change_no_deployed_name() {
+    let first = solve("add rds_instance:a s3_bucket:files");
+    let graph = edit(
+        &edit(&first, "replace rds_instance:a rds_instance:b"),
+        "replace rds_instance:b rds_instance:c",
+    );
+    let moves = lower(&graph, &Options::new("shop")).unwrap().moves;
+    assert_snapshot!(moves.iter().map(|(from, to)| format!("{from} -> {to}\n")).collect::<String>(), @r#"
+    random_password.a_password -> random_password.b_password
+    random_password.b_password -> random_password.c_password
+    aws_secretsmanager_secret_version.a_credentials -> aws_secretsmanager_secret_version.b_credentials
+    aws_secretsmanager_secret_version.b_credentials -> aws_secretsmanager_secret_version.c_credentials
+    aws_db_instance.a -> aws_db_instance.b
+    aws_db_instance.b -> aws_db_instance.c
+    "#);
+    assert!(code(&graph).contains("= \"shop-a\"\n") && !code(&graph).contains("shop-c"));
+}
+
+#[test]
+fn two_resources_that_swap_names_keep_their_data() {
+    let swap = "replace dynamodb_table:a dynamodb_table:t\n replace dynamodb_table:b dynamodb_table:a\n replace dynamodb_table:t dynamodb_table:b";
+    let program =
+        lower(&edit(&solve("add dynamodb_table:a dynamodb_table:b"), swap), &Options::new("shop"))
+            .unwrap();
+    let tables = program.blocks.iter().map(|it| {
+        format!(
+            "{} is {}, called {:?}\n",
+            it.origin.as_ref().unwrap(),
+            it.address,
+            it.body.arguments["name"]
+        )
+    });
+    let moves = program.moves.iter().map(|(from, to)| format!("{from} -> {to}\n"));
+    assert_snapshot!(tables.chain(moves).collect::<String>(), @r#"
+    aws:dynamodb_table:a is aws_dynamodb_table.b, called Text("shop-b")
+    aws:dynamodb_table:b is aws_dynamodb_table.t, called Text("shop-a")
+    aws_dynamodb_table.a -> aws_dynamodb_table.t
+    "#);
+}
+
+/// A change to these names would replace what users have deployed.
+#[test]
+fn deployed_names_fit_their_limits_and_stay_apart() {
+    let long = "a-name-that-is-much-too-long-for-a-role-or-a-bucket-prefix";
+    let graph = solve(&format!(
+        "add iam_role:{long}-one iam_role:{long}-two s3_bucket:{long} ecr_repo:My_Tools sqs_queue:a.b"
+    ));
+    let code = code(&graph);
+    let names = code
+        .lines()
+        .filter(|line| line.starts_with("  name ") || line.starts_with("  bucket_prefix"));
+    assert_snapshot!(names.filter_map(|line| line.split('"').nth(1)).collect::<Vec<_>>().join("\n"), @r#"
+    shop-my_tools-923fba34
+    shop-a-name-that-is-much-too-long-for-a-role-or-a-bucke-309ef0b3
+    shop-a-name-that-is-much-too-long-for-a-role-or-a-bucke-c476a9d6
+    shop-a-b-afbb04ed
+    shop-a-name-that-is-much-to-fbfbdb77-
+    "#);
+}
+
+#[test]
+fn grants_are_joined_into_one_policy_where_separate_ones_would_be_too_long() {
+    let tables =
+        (0..40).map(|n| format!("add dynamodb_table:t{n}\n iam_role:r -> dynamodb_table:t{n}\n"));
+    let code = code(&solve(&format!("add iam_role:r\n{}", tables.collect::<String>())));
+    assert_eq!(code.matches("resource \"aws_iam_role_policy\"").count(), 1);
+    assert_eq!(code.matches("\"dynamodb:PutItem\"").count(), 1);
+    assert!(code.contains("aws_dynamodb_table.t39.arn"));
+}
+
+#[test]
+fn an_imported_resource_is_looked_up_and_never_made() {
+    let code = code(&solve(
+        "import s3_bucket:theirs\n s3_bucket:theirs Id = acme-assets\n add lambda_function:f\n lambda_function:f -> s3_bucket:theirs",
+    ));
+    assert!(code.contains("data \"aws_s3_bucket\" \"theirs\" {\n  bucket = \"acme-assets\"\n}"));
+    assert!(
+        code.contains("\"${data.aws_s3_bucket.theirs.arn}/*\"")
+            && !code.contains("resource \"aws_s3")
+    );
+}
+
+#[test]
+fn code_that_could_never_be_applied_is_refused() {
+    assert_snapshot!(errors(
+        "add lambda_function:a lambda_function:b
+         lambda_function:a EnvironmentVariables = {B: 'aws:lambda_function:b#Arn'}
+         lambda_function:b EnvironmentVariables = {A: 'aws:lambda_function:a#Arn'}"
+    ), @r#"
+    error: resources refer to each other in a circle
+      at app.yaml:2
+      app.yaml:2: aws:lambda_function:a
+      app.yaml:2: aws:lambda_function:b
+      help: None of them could be made first. Take one of the refs out.
+    "#);
+    assert!(
+        errors("add sqs_queue:a.b sqs_queue:a_b").contains("would both be `aws_sqs_queue.a_b`")
+    );
+    assert!(
+        errors("add rds_instance:d\n rds_instance:d Username = 'aws:rds_instance:d#Username'")
+            .contains("in terms of itself")
+    );
+    assert!(errors("import vpc:corp").contains("needs its `Id`"));
+}

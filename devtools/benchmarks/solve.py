@@ -1,0 +1,82 @@
+"""`heddle solve` on two shapes of intent, from 10 workloads up.
+
+`serverless` is an API with a route, a function and a table for each workload, and a bucket and a
+queue for every five. `services` is an ECS service for each, and a database for every five.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from devtools.measure import median, release_binary
+
+
+def add(node: str) -> str:
+    return f"  - scope: application\n    operator: add\n    node: {node}"
+
+
+def edge(source: str, target: str) -> str:
+    ends = f"      source: {source}\n      target: {target}"
+    return f"  - scope: edge\n    operator: must_exist\n    target:\n{ends}"
+
+
+def equals(target: str, path: str, value: str) -> str:
+    fields = f"    target: {target}\n    property: {path}\n    value: {value}"
+    return f"  - scope: resource\n    operator: equals\n{fields}"
+
+
+def serverless(size: int) -> Iterator[str]:
+    api = "aws:rest_api:api"
+    yield add(api)
+    for group in range((size + 4) // 5):
+        yield add(f"aws:s3_bucket:bucket-{group}")
+        yield add(f"aws:sqs_queue:queue-{group}")
+    for number in range(size):
+        function = f"aws:lambda_function:fn-{number}"
+        route = f"aws:api_integration:api:route-{number}"
+        table = f"aws:dynamodb_table:table-{number}"
+        yield from (add(function), add(route), add(table))
+        yield edge(api, route)
+        yield equals(route, "Route", f"/fn{number}")
+        yield edge(route, function)
+        yield edge(function, table)
+        yield edge(function, f"aws:s3_bucket:bucket-{number // 5}")
+        yield edge(function, f"aws:sqs_queue:queue-{number // 5}")
+
+
+def services(size: int) -> Iterator[str]:
+    yield add("aws:vpc:main")
+    for group in range((size + 4) // 5):
+        yield add(f"aws:rds_instance:db-{group}")
+    for number in range(size):
+        yield add(f"aws:ecs_service:svc-{number}")
+        yield edge(f"aws:ecs_service:svc-{number}", f"aws:rds_instance:db-{number // 5}")
+
+
+SHAPES: dict[str, Callable[[int], Iterator[str]]] = {"serverless": serverless, "services": services}
+
+
+def resources_in(graph: Path) -> int:
+    section = graph.read_text().partition("\nedges:")[0]
+    return sum(line.startswith("    aws:") for line in section.splitlines())
+
+
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench solve", description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[10, 100, 1000, 4000])
+    parser.add_argument("--generate", action="store_true", help="also time `heddle generate`")
+    options = parser.parse_args(arguments)
+    heddle = release_binary()
+    with tempfile.TemporaryDirectory() as scratch:
+        directory = Path(scratch)
+        for name, shape in SHAPES.items():
+            for size in options.sizes:
+                (directory / "app.yaml").write_text("\n".join(["constraints:", *shape(size), ""]))
+                cost = median([heddle, "solve", "-c", "app.yaml", "-o", "out"], cwd=directory)
+                count = resources_in(directory / "out/resources.yaml")
+                each = cost.cpu / count * 1e6
+                print(f"{name} N={size}: {count} resources, {cost}, {each:.0f} µs a resource")
+                if options.generate:
+                    generate = [heddle, "generate", "-i", "out/resources.yaml", "-o", "code"]
+                    print(f"  generate: {median(generate, cwd=directory)}")
