@@ -8,7 +8,7 @@ use heddle_source::{Diagnostic, Location};
 use heddle_yaml::{Entry, Node};
 use indexmap::IndexMap;
 
-use crate::edit::Editor;
+use crate::edit::{Editor, new_string};
 use crate::schema::Schema;
 use crate::shape::Settings;
 use crate::{Result, problem, try_all};
@@ -209,7 +209,7 @@ pub fn check_unique(
 /// Makes every label or annotation the text that it was written as, and drops an empty set.
 pub fn stringify(object: &mut Node, field: &str) {
     let Some(pairs) = object.at(&["metadata", field]) else { return };
-    let text = |value: &Node| Node::string(value.raw(), value.location.clone());
+    let text = |value: &Node| Node::scalar(new_string(value.raw()), value.location.clone());
     let last_of_each: IndexMap<_, _> =
         pairs.as_mapping().unwrap_or_default().iter().map(|it| (&it.key.text, it)).collect();
     let entries: Vec<_> = last_of_each
