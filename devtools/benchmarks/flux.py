@@ -97,7 +97,7 @@ class Bench:
                 if key in seen:
                     continue
                 seen.add(key)
-                render = [self.heddle, "render", "--offline", "--show-secrets"]
+                render: Command = [self.heddle, "render", "--offline", "--show-secrets"]
                 ours = self.objects([*render, unvisited.pop(key, key)])
                 if ours is None and definition["spec"]["sourceRef"]["kind"] == "OCIRepository":
                     counts["Kustomizations not rendered, as their source is a registry"] += 1
@@ -121,7 +121,7 @@ class Bench:
         print(f"heddle plan: {plan}")
         costs = [plan]
         if flux_local:
-            command = [flux_local.resolve(), "diff", "ks", "--all-namespaces", "--path", path]
+            command = [str(flux_local.resolve()), "diff", "ks", "--all-namespaces", "--path", path]
             costs.append(measure(command, self.clone, self.env))
             print(f"flux-local diff: {costs[1]}\n{costs[1].cpu / plan.cpu:.0f} times cheaper")
         if not all(new in cost.stdout for cost in costs):
