@@ -78,7 +78,8 @@ def tour(repository: Path, env: dict[str, str]) -> None:
     run("heddle list --all")
 
     say("2. Nothing is deployed yet. One command plans the chain and applies it to moto.")
-    run("heddle up --all --yes")
+    # The app in `orders` is left out: moto takes minutes over its queue.
+    run("heddle up live --yes")
 
     say("3. On a branch, the shop grows into a third availability zone.")
     run("git switch --quiet --create third-zone")

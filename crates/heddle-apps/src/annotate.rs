@@ -8,7 +8,7 @@ use heddle_source::{Diagnostic, Location, RepoPath};
 use serde_json::Value as Json;
 
 use crate::access::Access;
-use crate::record::{self, Object, Record, name_of};
+use crate::record::{self, Record, name_of};
 
 /// The types that hold data, and what is lost with each.
 const STORES: [(&str, &str); 7] = [
@@ -26,13 +26,13 @@ pub fn plan(plan: &mut Plan, old: Option<&Record>, new: Option<&Record>) {
     plan.changes.retain(|proposal| proposal.change.address != own);
     plan.steady.remove(&own);
     plan.outputs.remove(record::OUTPUT);
-    for proposal in &mut plan.changes {
+    let permissions = permissions(&plan.changes, old, new);
+    for (proposal, permissions) in plan.changes.iter_mut().zip(permissions) {
         let change = &proposal.change;
         let former = change.moved_from.as_ref().unwrap_or(&change.address);
         let before = old.and_then(|old| old.objects.get(former));
         let after = new.and_then(|new| new.objects.get(&change.address));
         let construct = after.or(before).map(|object| object.construct.clone());
-        let permissions = permissions(proposal, before, after);
         let warning = data_loss(proposal, construct.as_deref());
         let change = &mut proposal.change;
         // These speak of the generated code.
@@ -62,35 +62,58 @@ fn data_loss(proposal: &Proposal, construct: Option<&str>) -> Option<String> {
     Some(format!("{} holds data: this deletes {lost}.{remark}", name_of(construct.unwrap_or("It"))))
 }
 
+/// Who may do what to whom, by the address of the object that allows it.
+type Allowed<'a> = BTreeMap<&'a str, Vec<Access>>;
+
+/// Access that another object also gives, before or after, is neither gained nor lost.
 fn permissions(
-    proposal: &Proposal,
-    before: Option<&Object>,
-    after: Option<&Object>,
-) -> Vec<Permission> {
-    let access = |object: Option<&Object>| object.map(|it| it.access.clone()).unwrap_or_default();
-    let (old, new) = match proposal.change.action {
-        Action::Create => (Vec::new(), access(after)),
-        Action::Delete => (access(before), Vec::new()),
-        Action::Update | Action::Replace => {
-            (as_deployed(access(before), &proposal.before), access(after))
-        }
-        _ => return Vec::new(),
-    };
-    let mut pairs = BTreeMap::<_, [BTreeSet<String>; 2]>::new();
-    for (side, all) in [old, new].into_iter().enumerate() {
-        // A function's right to write its own logs goes without saying.
-        for Access { who, on, what } in all.into_iter().filter(|it| it.who != it.on) {
-            pairs.entry((who, on)).or_default()[side] = what;
+    changes: &[Proposal],
+    old: Option<&Record>,
+    new: Option<&Record>,
+) -> Vec<Vec<Permission>> {
+    let [mut before, after] = [old, new].map(|record| {
+        let objects = record.into_iter().flat_map(|record| &record.objects);
+        Allowed::from_iter(objects.map(|(address, object)| (&**address, object.access.clone())))
+    });
+    for Proposal { change, before: object, .. } in changes {
+        let recorded = before.remove(&**change.moved_from.as_ref().unwrap_or(&change.address));
+        if let Some(recorded) = recorded.filter(|_| change.action != Action::Create) {
+            before.insert(&change.address, as_deployed(recorded, object));
         }
     }
-    let changed = pairs.into_iter().filter(|(_, [old, new])| old != new);
-    let permission = |((who, on), [old, new]): (_, [BTreeSet<String>; 2])| Permission {
-        who,
-        on,
-        gains: Vec::from_iter(&new - &old),
-        loses: Vec::from_iter(&old - &new),
+    let renamed = changes.iter().filter_map(|Proposal { change, .. }| {
+        let former = old?.objects.get(change.moved_from.as_ref()?)?;
+        Some((name_of(&former.construct), name_of(&new?.objects.get(&change.address)?.construct)))
+    });
+    let renamed = BTreeMap::from_iter(renamed);
+    for name in before.values_mut().flatten().flat_map(|it| [&mut it.who, &mut it.on]) {
+        *name = renamed.get(name.as_str()).unwrap_or(&name.as_str()).to_string();
+    }
+    let [all_before, all_after] = [&before, &after].map(|allowed| {
+        let all = allowed.values().flatten();
+        BTreeSet::from_iter(
+            all.flat_map(|it| it.what.iter().map(move |what| (&it.who, &it.on, what))),
+        )
+    });
+    let of_change = |proposal: &Proposal| {
+        let mut pairs = BTreeMap::<_, [Vec<String>; 2]>::new();
+        for (side, (allowed, otherwise)) in
+            [(&after, &all_before), (&before, &all_after)].into_iter().enumerate()
+        {
+            // A function's right to write its own logs goes without saying.
+            let all = allowed.get(&*proposal.change.address).into_iter().flatten();
+            for Access { who, on, what } in all.filter(|it| it.who != it.on) {
+                for what in what.iter().filter(|what| !otherwise.contains(&(who, on, what))) {
+                    pairs.entry((who.clone(), on.clone())).or_default()[side].push(what.clone());
+                }
+            }
+        }
+        pairs
+            .into_iter()
+            .map(|((who, on), [gains, loses])| Permission { who, on, gains, loses })
+            .collect()
     };
-    changed.map(permission).collect()
+    changes.iter().map(of_change).collect()
 }
 
 /// After an edit by hand, or an apply that stopped halfway, a policy is not as the record has it.

@@ -39,6 +39,8 @@ pub struct Construct {
     pub name: String,
     /// The name of a built-in definition, or the absolute path of the user's.
     pub definition: String,
+    /// Its earlier names, oldest first.
+    pub formerly: Vec<String>,
     pub at: Location,
     pub inputs: BTreeMap<String, Given>,
     pub bindings: Vec<Binding>,

@@ -14,7 +14,6 @@ pub fn blocks(changes: &[&Change]) -> Vec<Vec<Line>> {
     [permissions(changes)].into_iter().chain(groups.iter().map(|it| construct(it))).collect()
 }
 
-/// Access that only passes from one object to another is neither gained nor lost.
 fn permissions(changes: &[&Change]) -> Vec<Line> {
     let mut pairs = BTreeMap::<_, [BTreeSet<&String>; 2]>::new();
     for permission in changes.iter().flat_map(|change| &change.permissions) {
@@ -25,8 +24,8 @@ fn permissions(changes: &[&Change]) -> Vec<Line> {
     let mut lines = Vec::new();
     for ((who, on), [gains, loses]) in pairs {
         for (sign, verb, access) in [
-            (Sign::Add, " gains on ", &gains - &loses),
-            (Sign::Remove, " loses on ", &loses - &gains),
+            (Sign::Add, " gains on ", gains),
+            (Sign::Remove, " loses on ", loses),
         ] {
             let start = (Line::signed(sign).with(Tone::Strong, who).with(sign.tone(), verb))
                 .with(Tone::Strong, on)
@@ -54,6 +53,8 @@ fn construct(changes: &[&Change]) -> Vec<Line> {
     let object = |&change: &&Change| {
         let mut shown = change.clone();
         shown.causes.retain(|cause| !causes.contains(cause));
+        // The report starts with these.
+        shown.warnings.clear();
         if matches!(change.action, Action::Create | Action::Delete | Action::Read) {
             shown.attributes.clear();
         }

@@ -16,7 +16,12 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
 
 
 class ConstructOptions:
-    """Options that every construct takes. There are none."""
+    """`formerly` lists a construct's earlier names, oldest first, so that a rename keeps it."""
+
+    def __init__(self, *, formerly: Sequence[str] = ()) -> None:
+        if isinstance(formerly, str) or not all(_NAME.fullmatch(name) for name in formerly):
+            raise ValueError("`formerly` must be a list of names")
+        self.formerly = list(formerly)
 
 
 class Args:
@@ -106,6 +111,7 @@ class Construct:
             if value is not None
         }
         self._bindings: dict[str, tuple[Binding, dict[str, Any]]] = {}
+        self._formerly = opts.formerly if opts else []
         self._settings: list[dict[str, Any]] = []
         self._at = _program.caller()
         self._encoded = {key: encode(value) for key, value in self.inputs.items()}
@@ -115,7 +121,7 @@ class Construct:
 
     def _declare(self) -> None:
         bindings = {name: binding["inputs"] for name, (_, binding) in self._bindings.items()}
-        self._declared_as = (self.definition, dict(self._encoded), bindings)
+        self._declared_as = (self.definition, dict(self._encoded), bindings, self._formerly)
         first = _program.constructs.setdefault(self.name, self)
         if first._declared_as != self._declared_as:
             raise ValueError(
@@ -156,6 +162,7 @@ class Construct:
             "name": self.name,
             "definition": self.definition,
             "at": self._at,
+            "formerly": self._formerly,
             "inputs": self._encoded,
             "bindings": [binding for _, binding in self._bindings.values()],
             "settings": self._settings,
@@ -185,9 +192,10 @@ class Resource(Store):
         *,
         bindings: Sequence[Binding | Construct] | None = None,
         imported: bool = False,
+        opts: ConstructOptions | None = None,
     ) -> None:
         super().__init__(
-            name, type=type, properties=properties or {}, bindings=bindings, imported=imported
+            name, None, opts, type=type, properties=properties, bindings=bindings, imported=imported
         )
 
 

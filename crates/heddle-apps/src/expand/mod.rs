@@ -3,6 +3,7 @@
 mod bindings;
 mod definition;
 mod inputs;
+mod secrets;
 mod template;
 
 use std::collections::{BTreeMap, HashMap};
@@ -10,7 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use definition::{Definition, Resource};
-use heddle_solver::{Ask, Catalog, Constraint, Presence, PropertyPath, ResourceId, Value};
+use heddle_solver::{Ask, Catalog, Constraint, History, Presence, PropertyPath, ResourceId, Value};
 use heddle_source::{Diagnostic, Location, did_you_mean};
 use indexmap::IndexMap;
 use template::Scope;
@@ -20,7 +21,7 @@ use crate::package::Packer;
 use crate::program::{Construct, Program, Setting};
 
 const LONGEST_NAME: usize = 80;
-const SHORTEST_SECRET_IN_TEXT: usize = 8;
+const FORMERLY: &str = "formerly";
 
 #[derive(Default)]
 pub struct Expansion {
@@ -99,7 +100,8 @@ pub fn expand(program: &Program, packer: &Packer) -> Result<Expansion, Vec<Diagn
             Ok(())
         });
     }
-    if errors.is_empty() { Ok(expander.finish()) } else { Err(errors) }
+    secrets::keep_out_of_text(&mut expander.result);
+    if errors.is_empty() { Ok(expander.result) } else { Err(errors) }
 }
 
 /// `MemorySize` as Python spells it.
@@ -167,6 +169,7 @@ impl Expander<'_> {
         let (name, definition) = (&construct.name, self.definitions[&construct.definition].clone());
         let (label, mut scope) = (format!("{name} ({})", definition.name()), Scope::default());
         scope.set("name", name.as_str().into());
+        scope.set(FORMERLY, Value::list(construct.formerly.iter().map(|it| it.as_str().into())));
         let given = construct.inputs.iter().map(|(name, value)| (&**name, value)).collect();
         self.take_inputs(&label, &definition.inputs, &given, &mut scope)?;
         let made = self.declare(&definition.resources, &mut scope, &label, &label).and_then(|()| {
@@ -205,6 +208,7 @@ impl Expander<'_> {
                     ids.push(Value::Id(id.clone()));
                     made.push((
                         id,
+                        key,
                         resource,
                         ["item", "index"].map(|it| (it, scope.get(it).cloned())),
                     ));
@@ -213,17 +217,16 @@ impl Expander<'_> {
             let value = if resource.each.is_some() { Some(Value::list(ids)) } else { ids.pop() };
             scope.set(key, value.unwrap_or_default());
         }
-        for (id, resource, loop_values) in made {
+        for (id, key, resource, loop_values) in made {
             let mut scope = scope.clone();
             for (name, value) in loop_values {
                 value.into_iter().for_each(|value| scope.set(name, value));
             }
             let fill = |template| scope.fill(template).map_err(Diagnostic::error);
             let is_imported = fill(&resource.imported)?.is_true();
-            self.ask(Ask::present(
-                if is_imported { Presence::Import } else { Presence::MustExist },
-                &id,
-            ));
+            let operator = if is_imported { Presence::Import } else { Presence::MustExist };
+            let history = self.history(&id, key, resource, &scope)?;
+            self.ask(Ask::Resource { operator, id: id.clone(), history });
             for (property, value) in fill(&resource.properties)?.entries() {
                 self.set_property(&id, property.parse().map_err(Diagnostic::error)?, value.clone());
             }
@@ -253,6 +256,24 @@ impl Expander<'_> {
         // As the solver will know it, so that two names that become one are caught.
         let tidy = self.catalog.type_of(&id)?.naming.for_id(id.name());
         Ok(Some(tidy.map_or(id.clone(), |name| id.named(&name))))
+    }
+
+    /// What the resource was called under each of the construct's earlier names.
+    fn history(
+        &self,
+        id: &ResourceId,
+        key: &str,
+        resource: &Resource,
+        scope: &Scope,
+    ) -> Result<History, Diagnostic> {
+        let mut history = History::default();
+        for former in scope.get(FORMERLY).map_or(&[][..], Value::items) {
+            let mut scope = scope.clone();
+            scope.set("name", former.clone());
+            let old = self.name(key, resource, &scope)?.filter(|old| old != id);
+            history.formerly.extend(old.map(|old| old.name().into()));
+        }
+        Ok(history)
     }
 
     fn claim(&mut self, id: &ResourceId, label: &str, asker: &str) -> Result<(), Diagnostic> {
@@ -295,39 +316,6 @@ impl Expander<'_> {
         self.set_property(&id, path, value);
         self.result.overrides.extend(self.result.constraints.pop());
         Ok(())
-    }
-
-    /// A secret that the program also put elsewhere, in an environment variable say, is kept out
-    /// of the generated code there too.
-    fn finish(mut self) -> Expansion {
-        let secrets = self.result.variables.iter().filter_map(|(name, variable)| match variable {
-            Variable::Secret(text) if text.len() >= SHORTEST_SECRET_IN_TEXT => Some((name, text)),
-            _ => None,
-        });
-        for (name, secret) in secrets {
-            for constraint in self.result.constraints.iter_mut().chain(&mut self.result.overrides) {
-                if let Ask::Property { value, .. } | Ask::Output { value, .. } = &mut constraint.ask
-                {
-                    *value = without(value, secret, name);
-                }
-            }
-        }
-        self.result
-    }
-}
-
-fn without(value: &Value, secret: &str, variable: &str) -> Value {
-    let within = |part| without(part, secret, variable);
-    match value {
-        Value::Text(text) if text.contains(secret) => {
-            let parts =
-                text.split(secret).flat_map(|it| [Value::secret_input(variable), it.into()]);
-            Value::concat(parts.skip(1))
-        }
-        Value::Call("concat", parts) => Value::concat(parts.iter().map(within)),
-        Value::List(items) => Value::list(items.iter().map(within)),
-        Value::Map(_) => Value::map(value.entries().map(|(key, it)| (key.clone(), within(it)))),
-        other => other.clone(),
     }
 }
 

@@ -9,7 +9,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 const IGNORE_FILE: &str = ".heddleignore";
 /// What changes without the code changing, or is nobody's business.
-const CLUTTER: [&str; 14] = [
+const CLUTTER: [&str; 13] = [
     ".git",
     ".hg",
     ".terraform",
@@ -20,7 +20,6 @@ const CLUTTER: [&str; 14] = [
     ".mypy_cache",
     ".pytest_cache",
     ".ruff_cache",
-    ".venv",
     ".DS_Store",
     "heddle.toml",
     IGNORE_FILE,
@@ -130,7 +129,9 @@ impl Walk<'_> {
             let is_default = |rules: &Gitignore, name: &Path| {
                 !own.is_whitelist() && rules.matched(name, is_directory).is_ignore()
             };
+            let is_python_environment = is_directory && found.join("pyvenv.cfg").exists();
             if own.is_ignore()
+                || is_python_environment && !own.is_whitelist()
                 || is_default(&self.clutter, name.as_ref())
                 || !(self.is_wanted)(&name, is_directory)
             {

@@ -171,3 +171,24 @@ pub fn contents(directory: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     }
     found
 }
+
+/// The start of an app's program. Its first construct is on line 4.
+pub const APP: &str = "import heddle\nfrom heddle import aws\napp = heddle.Application(\"shop\")\n";
+
+/// A repository with `constructs` in its `infra.py`, and a function's code in `code`.
+pub fn app(tools: &[&str], constructs: &str) -> Sandbox {
+    let mut sandbox = Sandbox::new(tools);
+    sandbox.set("HEDDLE_PYTHON", heddle_testkit::python());
+    sandbox.write("infra.py", format!("{APP}{constructs}\n")).write("code/index.py", "pass\n");
+    sandbox
+}
+
+/// The text of all that `heddle generate` writes for `infra.py`.
+#[track_caller]
+pub fn generated(sandbox: &Sandbox) -> String {
+    sandbox.heddle("generate -i infra.py -o ../out").ok();
+    let files = contents(&sandbox.path("../out")).into_iter();
+    let code = files.filter(|(path, _)| path.extension().is_some_and(|ending| ending == "tf"));
+    let text = String::from_iter(code.map(|(_, bytes)| String::from_utf8(bytes).unwrap()));
+    text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}

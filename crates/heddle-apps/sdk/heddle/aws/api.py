@@ -32,7 +32,7 @@ class Api(Construct):
     definition = "Api"
 
     def __init__(self, name: str, opts: ConstructOptions | None = None) -> None:
-        super().__init__(name)
+        super().__init__(name, None, opts)
 
     @property
     def endpoint(self) -> Output[str]:

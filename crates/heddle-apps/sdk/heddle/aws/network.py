@@ -40,6 +40,7 @@ class Network(Construct):
     ) -> None:
         super().__init__(
             name.name if isinstance(name, NetworkArgs) else name,
+            opts=opts,
             cidr_block=cidr_block,
             vpc_id=vpc_id,
             private_subnet_ids=_as_list(private_subnet_ids),

@@ -57,7 +57,7 @@ class Postgres(Store):
         return self.output("Endpoint")
 
     @property
-    def port(self) -> Output[int]:
+    def port(self) -> Output[str]:
         return self.output("Port")
 
     @property
