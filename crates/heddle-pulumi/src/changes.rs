@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use heddle_model::{Action, AttributePath, Change, Proposal, Step, Value};
+use heddle_model::{Action, AttributePath, Change, Masker, Proposal, Step, Value};
 use serde_json::Value as Json;
 
 use crate::events::Events;
@@ -50,7 +50,7 @@ pub fn planned_inputs(before: &Value, plan: &Json) -> Value {
 }
 
 pub fn read(session: &Session, events: &Events, plans: &Json) -> Vec<Proposal> {
-    let stored = Stored::of(&session.state);
+    let (stored, masker) = (Stored::of(&session.state), session.secrets.masker());
     let mut by_urn = BTreeMap::<_, Vec<_>>::new();
     events.steps().for_each(|step| by_urn.entry(text(&step["urn"])).or_default().push(step));
     let mut proposals = Vec::new();
@@ -64,7 +64,7 @@ pub fn read(session: &Session, events: &Events, plans: &Json) -> Vec<Proposal> {
             let Some(action) = action(step, is_replaced, leftover.is_some()) else { continue };
             let mut change = Change::new(session.address(urn), action);
             change.causes.extend(session.place_of(urn).filter(|_| !new.is_null()));
-            change.deposed = leftover.map(|it| session.secrets.masker().text(text(&it["id"])));
+            change.deposed = leftover.map(|it| masker.text(text(&it["id"])));
             if !old.is_null() && !new.is_null() && old["urn"] != new["urn"] {
                 change.moved_from = Some(session.address(text(&old["urn"])));
             }
@@ -82,13 +82,17 @@ pub fn read(session: &Session, events: &Events, plans: &Json) -> Vec<Proposal> {
             let known = leftover.or(stored.current(text(&old["urn"])));
             let exact = known.map_or(Value::Null, |it| values::read(&it["inputs"]));
             let (old_id, is_new) = (values::read(&old["id"]), action == Action::Create);
-            let before = if is_new { Value::Null } else { object(old, &exact, old_id.clone()) };
+            let before = if is_new {
+                Value::Null
+            } else {
+                object(old, exact.clone(), old_id.clone(), &masker)
+            };
             let id = match (&change.import_id, action) {
                 (Some(id), _) => id.as_str().into(),
                 (None, Action::Create | Action::Replace) => Value::Unknown,
                 _ => old_id,
             };
-            let after = object(new, &planned_inputs(&exact, &plans[urn]), id);
+            let after = object(new, planned_inputs(&exact, &plans[urn]), id, &masker);
             found.push(explained(Proposal::new(change, before, after), step));
         }
         found.sort_by(|a, b| a.change.deposed.cmp(&b.change.deposed));
@@ -127,8 +131,9 @@ fn options(resource: &Json) -> BTreeMap<String, Value> {
     set.map(|option| (option.to_owned(), Value::Bool(true))).collect()
 }
 
-fn object(resource: &Json, exact_inputs: &Value, id: Value) -> Value {
-    let mut object = match values::unblinded(&resource["inputs"], exact_inputs) {
+fn object(resource: &Json, mut exact_inputs: Value, id: Value, masker: &Masker) -> Value {
+    masker.hide_within(&mut exact_inputs);
+    let mut object = match values::unblinded(&resource["inputs"], &exact_inputs) {
         Value::Map(inputs) => inputs,
         _ => BTreeMap::new(),
     };
@@ -166,9 +171,10 @@ fn explained(mut proposal: Proposal, step: &Json) -> Proposal {
 
 /// Every object of the state, by address.
 pub fn steady(session: &Session) -> BTreeMap<String, Value> {
+    let masker = session.secrets.masker();
     let current = session.state.resources().filter(|it| it["delete"] != true);
     let resources = current.map(|it| {
-        let value = object(it, &values::read(&it["inputs"]), values::read(&it["id"]));
+        let value = object(it, values::read(&it["inputs"]), values::read(&it["id"]), &masker);
         (session.address(text(&it["urn"])), value)
     });
     let outputs = session.state.outputs();

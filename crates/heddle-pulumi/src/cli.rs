@@ -37,7 +37,9 @@ impl<'a> Cli<'a> {
     ) -> Result<Self, Diagnostic> {
         env.extend(launch.env);
         env.extend(FIXED.map(|(name, value)| (name.to_owned(), value.to_owned())));
-        let name = binary.unwrap_or("pulumi");
+        // A pattern in heddle.toml may choose the engine of the Terraform roots beside it.
+        let is_terraform = regex!(r"(?:^|/)(?:tofu|terraform)[^/]*$");
+        let name = binary.filter(|name| !is_terraform.is_match(name)).unwrap_or("pulumi");
         let program = locate(name, &env, &context.checkout).ok_or_else(|| {
             Diagnostic::error(format!("cannot find `{name}`")).help(
                 "Install Pulumi (https://www.pulumi.com/docs/install/) on PATH, or set `binary` \

@@ -122,7 +122,7 @@ impl Session<'_> {
     fn encrypted(&self, secret: &str, file: &Path) -> Result<Node, Failure> {
         let input = self.scratch.private("secret");
         // Pulumi drops one line ending from what it reads.
-        self.scratch.write(&input, format!("{secret}\r\n")).map_err(failure)?;
+        self.scratch.write(&input, format!("{secret}\n")).map_err(failure)?;
         let cli = self.cli().reading(&input);
         let mut command = cli.command(&["config", "set", "--secret", SPARE_KEY]);
         command.arg("--stack").arg(&self.stack).arg("--config-file").arg(file);

@@ -36,6 +36,11 @@ impl Session<'_> {
         let reported = events.messages(&["error"]).chain(events.violations("mandatory"));
         let reported = reported.chain(parts.map(|text| ("", text))).filter(is_telling);
         let mut errors: BTreeSet<_> = reported.map(|(urn, text)| self.error(urn, text)).collect();
+        for found in regex!(r"([\w.]+):(\d+),[\d,-]+: ([^;\n]+)").captures_iter(&rest) {
+            errors.extend(
+                self.place_in_program(&found).map(|at| Diagnostic::error(&found[3]).at(at)),
+            );
+        }
         let is_explained = errors.iter().any(|error| error.location.is_some());
         if errors.is_empty() || !is_explained && !rest.is_empty() {
             let end = match finished.code {
@@ -53,11 +58,7 @@ impl Session<'_> {
     fn error(&self, urn: &str, text: &str) -> Diagnostic {
         // The source that the YAML host quotes may hold a secret.
         let quotation = regex!(r"\n\s*on (\S+) line (\d+).*(?:\n *\d+:.*)*");
-        let quoted_place = quotation.captures(text).and_then(|found| {
-            let mut files = self.detail.project.program.iter().map(|it| &it.location.file);
-            let file = files.rfind(|file| file.ends_with(&found[1]))?;
-            Some(Location::new(file, found[2].parse().ok()?))
-        });
+        let quoted_place = quotation.captures(text).and_then(|it| self.place_in_program(&it));
         let text = self.scratch.portable(quotation.replace_all(text, "").trim());
         let (first, rest) = text.split_once('\n').unwrap_or((&text, ""));
         let summary = match urn.is_empty() || urn.contains(&format!("::{}::", crate::STACK_TYPE)) {
@@ -65,6 +66,13 @@ impl Session<'_> {
             false => format!("{}: {first}", name_in(urn)),
         };
         Diagnostic::error(summary).at(quoted_place.or(self.place_of(urn))).detail(tail(rest))
+    }
+
+    /// From a match whose groups are the name of a file and a line.
+    fn place_in_program(&self, found: &regex::Captures) -> Option<Location> {
+        let mut files = self.detail.project.program.iter().map(|it| &it.location.file);
+        let file = files.rfind(|file| file.ends_with(&found[1]))?;
+        Some(Location::new(file, found[2].parse().ok()?))
     }
 
     /// Where a YAML program declares a resource.

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use heddle_engines::{Job, Upstream};
 use heddle_model::{Action, Change, Proposal, Value};
 use heddle_source::in_words;
 use serde_json::Value as Json;
@@ -44,7 +45,7 @@ pub fn changes(session: &Session, run: &Run, resources: &[Proposal]) -> Vec<Prop
             (true, true) => return None,
             (true, false) => (Action::Create, None),
             (false, true) => (Action::Delete, None),
-            _ if before != after => (Action::Update, Some(reason(session, run, resources, after))),
+            _ if before != after => (Action::Update, Some(reason(session, run, resources, name))),
             _ if is_remarked => (Action::Update, Some("only its secrecy changes".to_owned())),
             _ => return None,
         };
@@ -56,22 +57,31 @@ pub fn changes(session: &Session, run: &Run, resources: &[Proposal]) -> Vec<Prop
     names.into_iter().filter_map(proposal).collect()
 }
 
-fn reason(session: &Session, run: &Run, resources: &[Proposal], after: &Value) -> String {
-    let job = session.job;
-    let is_kept = |it: &&Proposal| !matches!(it.change.action, Action::Delete | Action::Forget);
+fn reason(session: &Session, run: &Run, resources: &[Proposal], name: &str) -> String {
+    let (job, after) = (session.job, run.outputs.field(name));
+    let stored = Stored::of(&session.state);
+    let is_changed = |urn: &str| {
+        let address = session.address(urn);
+        resources.iter().any(|it| it.change.address == address && !it.after.is_null())
+    };
+    let shown = |urn: &str| name_in(&session.address(urn)).to_owned();
     if after.has_unknown() {
-        let upstreams = (job.upstreams.iter())
-            .filter(|it| it.outputs.values().any(|output| output.value.has_unknown()));
-        let own = resources.iter().filter(is_kept).map(|it| name_in(&it.change.address));
-        let awaited: Vec<_> = upstreams.map(|it| it.id.as_str()).chain(own).collect();
-        return match awaited.len() {
-            0 => "the program does not tell it in a preview".to_owned(),
-            _ => format!("it is known only after the changes to {}", in_words(awaited, 3)),
+        let applied = session.state.outputs();
+        let changed = session.state.managed().filter(|it| is_changed(text(&it["urn"])));
+        let mut holders =
+            changed.filter(|it| holder(&it["outputs"], &it["id"], applied.field(name)).is_some());
+        if let Some(resource) = holders.next() {
+            return format!(
+                "its value was one of {}, which changes",
+                shown(text(&resource["urn"]))
+            );
+        }
+        return match unsettled_upstreams(job) {
+            Some(ids) => format!("it is not known until {ids} and this stack are applied"),
+            None => "it is not known until this stack is applied".to_owned(),
         };
     }
-    if after.has_secret()
-        || session.exported(&object(after)).values().any(|it| it.value.has_secret())
-    {
+    if session.exported(&object(after)).values().any(|it| it.value.has_secret()) {
         return "it holds a secret, and its new value differs from the one in the state".to_owned();
     }
     for upstream in &job.upstreams {
@@ -79,26 +89,31 @@ fn reason(session: &Session, run: &Run, resources: &[Proposal], after: &Value) -
             return format!("its new value is that of the output `{name}` of {}", upstream.id);
         }
     }
-    let (stored, mut holders) = (Stored::of(&session.state), Vec::new());
-    for (urn, plan) in run.resources.as_object().into_iter().flatten() {
-        if [STACK_TYPE, REFERENCE_TYPE].contains(&text(&plan["goal"]["type"])) {
-            continue;
-        }
-        let id = stored.current(urn).map_or(Value::Null, |it| values::read(&it["id"]));
-        let outputs = values::read(&plan["state"]);
-        let mut properties =
-            fields(&outputs).map(|(key, it)| (key.as_str(), it)).chain([("id", &id)]);
-        if let Some((key, _)) = properties.find(|(_, value)| *value == after) {
-            holders.push((session.address(urn), key.to_owned()));
-        }
-    }
-    let is_changed = |address: &str| resources.iter().any(|it| it.change.address == address);
-    holders.sort_by_key(|(address, _)| (!is_changed(address), address.clone()));
-    match holders.first() {
-        Some((address, key)) => {
-            let fate = if is_changed(address) { "changes" } else { "does not change" };
-            format!("its new value is the `{key}` of {}, which {fate}", name_in(address))
+    let holders = (run.resources.as_object().into_iter().flatten())
+        .filter(|(_, plan)| ![STACK_TYPE, REFERENCE_TYPE].contains(&text(&plan["goal"]["type"])))
+        .filter_map(|(urn, plan)| {
+            let id = stored.current(urn).map_or(&Json::Null, |it| &it["id"]);
+            Some((holder(&plan["state"], id, after)?, urn))
+        });
+    match holders.map(|(key, urn)| (!is_changed(urn), urn, key)).min() {
+        Some((stays, urn, key)) => {
+            let fate = if stays { "does not change" } else { "changes" };
+            format!("its new value is the `{key}` of {}, which {fate}", shown(urn))
         }
         None => "the program computes another value for it".to_owned(),
     }
+}
+
+/// The property of a resource that has this value.
+fn holder(outputs: &Json, id: &Json, value: &Value) -> Option<String> {
+    let (outputs, id) = (values::read(outputs), values::read(id));
+    let mut properties = fields(&outputs).map(|(key, it)| (key.as_str(), it)).chain([("id", &id)]);
+    properties.find(|(_, it)| *it == value).map(|(key, _)| key.to_owned())
+}
+
+/// The upstreams with an output that is not known yet, in words.
+pub fn unsettled_upstreams(job: &Job) -> Option<String> {
+    let has_unknown = |it: &&Upstream| it.outputs.values().any(|it| it.value.has_unknown());
+    let ids: Vec<_> = job.upstreams.iter().filter(has_unknown).map(|it| &it.id).collect();
+    (!ids.is_empty()).then(|| in_words(ids, 5))
 }

@@ -1,12 +1,13 @@
 //! The preview of one stack, in a private copy, against what its upstreams will output.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use heddle_engines::{Failure, Job, Outcome, Plan, Preview, failure};
-use heddle_model::{Action, Value};
+use heddle_model::{Action, Proposal, Step, Value};
 use heddle_source::in_words;
 
 use crate::discover::outputs_used;
+use crate::outputs::unsettled_upstreams;
 use crate::plan::{Planner, Run};
 use crate::session::Session;
 use crate::values::{keep_common, text};
@@ -20,7 +21,8 @@ pub fn preview(engine: &Pulumi, job: &Job) -> Preview {
         Ok(session) => Planner::new(session),
         Err(errors) => return Outcome::Failed(errors).into(),
     };
-    let outcome = outcome(&mut planner).unwrap_or_else(|errors| explain(&planner, errors));
+    let outcome =
+        outcome(&mut planner).unwrap_or_else(|errors| Outcome::Failed(with_help(errors, job)));
     let session = &mut planner.session;
     if job.destroy || job.removed {
         planner.read = session.state.references();
@@ -93,7 +95,7 @@ fn link(planner: &mut Planner) -> Option<String> {
         if session.backend.is_self_managed() {
             // Outputs that are declared volatile have become unknown since.
             for (name, output) in upstream.outputs.iter() {
-                let step = [heddle_model::Step::Key(name.clone())];
+                let step = [Step::Key(name.clone())];
                 outputs.at_mut(&step).into_iter().for_each(|it| keep_common(it, &output.value));
             }
             has_unknown |= outputs.has_unknown();
@@ -143,8 +145,8 @@ fn may_generate_names(run: &Run) -> bool {
 
 /// Makes unknown whatever a second preview gave another value.
 fn forget_chance(run: &mut Run, again: &Run) {
-    let is_kept = |it: &&heddle_model::Proposal| it.change.action != Action::Delete;
-    let others: std::collections::BTreeMap<&str, &Value> =
+    let is_kept = |it: &&Proposal| it.change.action != Action::Delete;
+    let others: BTreeMap<&str, &Value> =
         again.changes.iter().filter(is_kept).map(|it| (&*it.change.address, &it.after)).collect();
     for proposal in run.changes.iter_mut().filter(|proposal| !proposal.after.is_null()) {
         if let Some(other) = others.get(&*proposal.change.address) {
@@ -155,22 +157,13 @@ fn forget_chance(run: &mut Run, again: &Run) {
     keep_common(&mut run.exact_outputs, &again.exact_outputs);
 }
 
-/// A preview that fails only for want of what comes before it is deferred.
-fn explain(planner: &Planner, mut errors: Failure) -> Outcome {
-    let job = planner.session.job;
-    for error in errors.iter_mut().filter(|error| error.summary.contains("unknown stack \"")) {
-        error.help = "If that stack is not applied yet, plan both together.".to_owned();
+fn with_help(mut errors: Failure, job: &Job) -> Failure {
+    for error in errors.iter_mut().filter(|error| error.help.is_empty()) {
+        if error.summary.contains("unknown stack \"") {
+            error.help = "If that stack is not applied yet, plan both together.".to_owned();
+        } else if let Some(ids) = unsettled_upstreams(job) {
+            error.help = format!("If it needs a value that is not known yet, apply {ids} first.");
+        }
     }
-    let has_unknown = planner.planned.values().any(Value::has_unknown);
-    let needs_known = regex!(r"(?i)unknown value|not known|must be known|is unknown");
-    let first = errors.first().map(|error| error.summary.trim_end_matches('.')).unwrap_or_default();
-    if has_unknown && errors.iter().any(|error| needs_known.is_match(&error.summary)) {
-        let unsettled = (job.upstreams.iter())
-            .filter(|it| it.outputs.values().any(|output| output.value.has_unknown()));
-        let ids = in_words(unsettled.map(|upstream| &upstream.id), 5);
-        return Outcome::Deferred(format!(
-            "It needs a value that is known only once {ids} is applied: {first}."
-        ));
-    }
-    Outcome::Failed(errors)
+    errors
 }

@@ -1,5 +1,7 @@
 //! Values as Pulumi writes them in states, plans and events.
 
+use std::collections::BTreeMap;
+
 use heddle_model::{Step, Value};
 use serde_json::{Value as Json, json};
 
@@ -48,6 +50,7 @@ pub fn unblinded(json: &Json, exact: &Value) -> Value {
 
 fn fill(value: &mut Value, exact: &Value) {
     match value {
+        Value::Map(fields) if is_asset(fields) && exact.has_secret() => value.hide(),
         Value::List(items) => (items.iter_mut().enumerate())
             .for_each(|(index, item)| fill(item, exact.get(&Step::Index(index)))),
         Value::Map(fields) => fields.iter_mut().for_each(|(key, it)| fill(it, exact.field(key))),
@@ -60,11 +63,15 @@ fn fill(value: &mut Value, exact: &Value) {
     }
 }
 
+/// The hash of an asset or archive stands for its content, which events leave out.
+fn is_asset(fields: &BTreeMap<String, Value>) -> bool {
+    fields.contains_key(SIGNATURE) && fields.contains_key("hash")
+}
+
 /// Leaves out what would only be noise to a reviewer.
 pub fn tidy(value: &mut Value) {
     if let Value::Map(fields) = value {
-        // An asset's hash stands for its content, which events leave out.
-        if fields.contains_key(SIGNATURE) && fields.contains_key("hash") {
+        if is_asset(fields) {
             fields.remove("text");
         }
         fields.retain(|key, _| !INTERNAL_KEYS.contains(&key.as_str()));

@@ -2,6 +2,7 @@
 
 mod expression;
 mod inputs;
+mod misnamed;
 mod names;
 mod project;
 mod references;
@@ -51,8 +52,12 @@ pub fn discover(context: &Context, side: &Side) -> Discovery {
         .filter(|file| !config.excludes(&file.parent().unwrap_or_default()))
         .map(|file| Project::load(tree, file))
         .filter(|project| !project.is_template())
-        // Without a runtime it only holds settings, or is the program of a project above it.
-        .filter(|project| !project.runtime.is_empty() || !project.errors.is_empty())
+        // Without a runtime or stacks it is the program of a project above it.
+        .filter(|project| {
+            !project.runtime.is_empty()
+                || project.document.is_null()
+                || !project.stacks_with_files(tree).is_empty()
+        })
         .map(|project| (stacks_of(&project, tree, config), Arc::new(project)))
         .collect();
     let known = projects.iter().flat_map(|(stacks, project)| {
@@ -69,7 +74,9 @@ pub fn discover(context: &Context, side: &Side) -> Discovery {
     let names = Arc::new(Names::new(known.collect()));
 
     let (finder, mut discovery) = (inputs::Finder::new(tree, &directories), Discovery::default());
+    discovery.diagnostics.extend(misnamed::projects(tree, config));
     for (stacks, project) in projects {
+        discovery.diagnostics.extend(misnamed::stack_files(tree, &project));
         let program = finder.program(&project);
         let sources = Arc::new(program.sources.iter().map(|(file, _)| file.clone()).collect());
         let calls = references::in_sources(&program.sources);

@@ -51,6 +51,11 @@ impl Project {
                 .at(at)
                 .help("Give it one made of letters, digits, `-`, `_` and `.`."));
         }
+        if self.runtime.is_empty() {
+            return Err(Diagnostic::error("the Pulumi project has no `runtime`")
+                .at(Location::new(&self.file, 0))
+                .help("Add one, or `exclude` the project in heddle.toml."));
+        }
         if let Some(setting) = self.config_directory_setting() {
             let found = tree.resolve(&self.directory, setting.text().unwrap_or_default());
             self.config_directory = found.map(|found| found.path).map_err(|error| {

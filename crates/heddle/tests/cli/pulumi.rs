@@ -82,7 +82,8 @@ fn blue_and_green() -> Sandbox {
     let things = thing("blue", "name: blue-1") + &thing("green", "name: green-1");
     let outputs =
         "outputs:\n  live: ${blue.name}\n  port: 80\n  key: {fn::secret: first-cabbage}\n";
-    let reader = thing("route", "name: route, note: '${up.outputs.live}'");
+    let reader = thing("route", "name: route, note: '${up.outputs.live}'")
+        + "outputs:\n  header: Bearer ${up.outputs.key}\n";
     repo.project("pools", &format!("resources:\n{things}{outputs}"))
         .project("edge", &format!("{}{reader}", refers_to("pools")))
         .deploy()
@@ -106,14 +107,14 @@ fn a_change_to_outputs_alone_is_seen_and_reaches_the_reader() {
     let planned =
         repo.heddle(&format!("plan -v --format json --out {PLAN}")).ok().never_says("cabbage");
     let set = planned.json();
-    assert_eq!(statuses(&set), "pools changed, edge unchanged");
+    assert_eq!(steps(&set, "edge"), "update output.header");
     assert_eq!(
         attribute(&set, "pools", "output.key", "value"),
         &json!({"path": "value", "secret": true})
     );
     repo.apply().ok().never_says("cabbage");
     repo.heddle("outputs pools").ok().never_says("cabbage");
-    assert_eq!(repo.output("pools", "key"), "second-cabbage");
+    assert_eq!(repo.output("edge", "header"), "Bearer second-cabbage");
 }
 
 /// Pulumi Cloud is a stand-in here: the file backend, behind a wrapper that names another.
@@ -217,16 +218,45 @@ fn a_broken_program_fails_at_its_line_and_holds_back_its_reader() {
     let repo = pulumi_chain();
     repo.edit("a/Pulumi.yaml", "zone: v1", "zone: [hunter2-in-source]")
         .project("d", "outputs:\n  x: ${nothing.id}\n")
+        .project("e", &format!("resources:\n{}    name: [x]\n", thing("it", "")))
         .write("heddle.toml", "[stack.d]\nwrapper = [\"lossy\"]\n")
         .write_script("../bin/lossy", "\"$@\"; exit 0");
     std::fs::create_dir(repo.path("../backend")).unwrap();
     let set = repo.heddle("plan --all --format json").exits(1).never_says("hunter2").json();
-    assert_eq!(statuses(&set), "a failed, d failed, b skipped, c skipped");
-    for (id, line) in [("a", 6), ("d", 4)] {
+    assert_eq!(statuses(&set), "a failed, d failed, e failed, b skipped, c skipped");
+    for (id, line) in [("a", 6), ("d", 4), ("e", 7)] {
         let error = &stack(&set, id)["errors"][0];
         assert_eq!(
             [&error["file"], &error["line"]],
             [&json!(format!("{id}/Pulumi.yaml")), &json!(line)]
         );
     }
+}
+
+/// A YAML program that a script prints is as closed to heddle as one in another language.
+#[test]
+fn a_program_finds_its_packages_and_build_output_and_is_destroyed_from_the_base() {
+    let repo = pulumi_repository(&[]);
+    let script = "a=$(cat ../node_modules/kit/a) b=$(cat dist/b) c=$(cat \"$(dirname $PWD)/far\") || exit\n\
+                  echo rebuilt > dist/log\necho \"outputs: {all: $a$b$c}\"\n";
+    repo.write(
+        "a/Pulumi.yaml",
+        "name: a\nruntime: {name: yaml, options: {compiler: sh print.sh}}\n",
+    )
+    .write("a/Pulumi.dev.yaml", "")
+    .write("a/print.sh", script)
+    .write(".gitignore", "node_modules\ndist\n")
+    .write("node_modules/kit/a", "a")
+    .write("a/dist/b", "b")
+    .write("far", "c");
+    let set = repo.heddle("plan --all --format json --out a/plan.json").ok().says("`watch`").json();
+    assert_eq!(attribute(&set, "a", "output.all", "value")["after"], "abc");
+    assert!(!repo.path("a/dist/log").exists());
+    repo.heddle("apply a/plan.json").ok();
+
+    repo.branch("change");
+    std::fs::remove_dir_all(repo.path("a")).unwrap();
+    repo.heddle("down a --yes").ok().says("output.all");
+    let state = repo.run("pulumi", &["stack", "export", "--stack", "organization/a/dev"]);
+    state.ok().never_says("abc");
 }

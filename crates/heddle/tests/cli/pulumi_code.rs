@@ -29,6 +29,10 @@ fn stacks_come_from_their_files_or_from_heddle_toml() {
         .write("declared/Pulumi.yaml", "name: declared\nruntime: dotnet\n")
         .write("template/Pulumi.yaml", "name: ${PROJECT}\nruntime: go\n")
         .write("heddle.toml", "[stack.declared]\nstacks = [\"acme/blue\", \"green\"]\n");
+    repo.write("lower/pulumi.yaml", "name: lower\nruntime: go\n")
+        .write(".github/workflows/pulumi.yml", "name: deploy\n");
+    let warned = repo.heddle("list").says("Rename it to Pulumi.other.yml.");
+    warned.says("lower/pulumi.yaml").never_says("workflows");
     let ids = "bare declared:blue declared:green one two:dev two:eu.prod";
     assert_eq!(each(&listed(&repo, "")["stacks"], "id"), ids);
 
@@ -123,7 +127,7 @@ fn a_change_reaches_the_programs_that_use_the_file() {
         repo.write(file, [before.as_deref().unwrap_or_default(), b"\n"].concat());
         assert_eq!(each(&listed(&repo, "--changed")["stacks"], "id"), reached, "{file}");
         match before {
-            Some(content) => drop(repo.write(file, content)),
+            Some(content) => std::fs::write(repo.path(file), content).unwrap(),
             None => std::fs::remove_file(repo.path(file)).unwrap(),
         }
     }

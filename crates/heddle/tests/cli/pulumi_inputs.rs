@@ -36,6 +36,8 @@ output "label" { value = "of ${var.name}" }
 resource "terraform_data" "copy" { input = upper(var.encoded) }
 "#;
 const INPUTS: &str = r#"
+[stack."*"]
+binary = "tofu"
 [stack.middle]
 inputs.shape = { from = "source", output = "shape" }
 inputs.login = { from = "source", output = "login" }
@@ -94,9 +96,14 @@ fn values_unknowns_and_secrecy_cross_in_both_directions() {
 fn encrypted_config_stays_hidden_where_it_has_lost_its_mark() {
     let repo = pulumi_repository(&[]);
     let things = thing("it", "name: it, note: sent-parsnip-soup, run: 'echo parsnip-soup; exit 1'");
-    repo.project("a", &format!("resources:\n{things}outputs:\n  copy: parsnip-soup\n"));
+    let asset = "  file:\n    type: pulumi:index:Stash\n    properties:\n      input: {fn::stringAsset: parsnip-soup}\n";
+    repo.project("a", &format!("resources:\n{things}{asset}outputs:\n  copy: parsnip-soup\n"));
     std::fs::create_dir(repo.path("../backend")).unwrap();
     repo.pulumi("a", "stack init").ok();
     repo.pulumi("a", "config set --secret --path database.word parsnip-soup").ok();
-    repo.heddle("up a --yes -v").exits(1).says("exit status 1").never_says("parsnip");
+    repo.heddle("up a --yes -v")
+        .exits(1)
+        .says("exit status 1")
+        .never_says("parsnip")
+        .never_says("hash");
 }
