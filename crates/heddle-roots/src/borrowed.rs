@@ -93,6 +93,8 @@ impl Survey<'_> {
             binary: binary::choose(&self.sources, home, borrower.binary, ".terraform"),
             workspace: draft.root.workspace,
             backend: kind,
+            has_providers: found.has_providers,
+            has_remote_modules: found.has_remote_modules,
             variables: draft.module.variables.keys().cloned().collect(),
             modules: found.modules.into_iter().collect(),
             ..Root::default()

@@ -54,7 +54,6 @@ impl Hosted<'_> {
             workspace: workspace.map_or("default".to_owned(), |name| name.trim().to_owned()),
             // Keeps `init` from dropping a backend that the tool's cache has recorded.
             backend_is_recorded: true,
-            has_providers: true,
             ..self.root.clone()
         };
         let record = std::fs::read(data.join(BACKEND_RECORD)).unwrap_or_default();

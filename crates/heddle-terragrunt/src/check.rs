@@ -15,7 +15,8 @@ pub fn check(task: &Task) -> Result<Vec<Diagnostic>, Failure> {
         let checked = run.ask(unit.path(), &["hcl", "fmt", "--check", "--file", &file])?;
         let at = run.written_at(Location::new(&layer.file, 0));
         if checked.stderr.contains("needs formatting") && at.line == 0 {
-            let help = format!("Run `terragrunt hcl fmt --file {}`.", at.file);
+            let quoted = shlex::try_quote(&at.file).unwrap_or_default();
+            let help = format!("Run `terragrunt hcl fmt --file {quoted}`.");
             found.push(Diagnostic::error("the file is not formatted").at(at).help(help));
         }
     }
@@ -30,13 +31,12 @@ pub fn check(task: &Task) -> Result<Vec<Diagnostic>, Failure> {
         let (range, summary) = (&problem["range"], text(&problem["summary"]));
         let line = range["start"]["line"].as_u64().unwrap_or(0) as u32;
         let at = range["filename"].as_str().map(|file| run.locate(file, line));
-        Diagnostic::error(summary).at(at).detail(text(&problem["detail"]))
+        run.discreet(Diagnostic::error(summary).at(at).detail(text(&problem["detail"])))
     }));
     Ok(found)
 }
 
 /// Validation reads no state, so it has only the mocks to go by. heddle needs none.
 fn lacks_an_output(problem: &Json) -> bool {
-    let mut values = problem["snippet"]["values"].as_array().into_iter().flatten();
-    values.any(|it| it["traversal"].as_str().is_some_and(|it| it.starts_with("dependency")))
+    problem["snippet"]["code"].as_str().is_some_and(|code| code.contains("dependency."))
 }

@@ -256,6 +256,11 @@ impl<'a> Inputs<'a> {
         blocks.filter_map(|(layer, block)| in_block(layer, block)).flatten().collect()
     }
 
+    pub fn use_a_secret(&self) -> bool {
+        let mut all = self.unit.layers.iter().flat_map(|layer| attributes(&layer.body));
+        all.any(|attribute| self.meets(&attribute.value, is_secret))
+    }
+
     fn takes_a_secret(&self, expression: &Expr) -> bool {
         let may_be_decrypted = |part: &Expr| match part {
             Expr::Name(name) => matches!(&**name, "local" | "include" | "values"),

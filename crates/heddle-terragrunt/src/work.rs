@@ -111,10 +111,18 @@ fn preview_in(run: &Run, states_read: &mut Vec<String>) -> Result<Preview, Failu
     {
         return Ok(preview);
     }
-    Ok(planned?.unwrap_or_else(|| {
-        let advice = "To leave it out of plans, add it to `exclude` in heddle.toml.";
-        Outcome::Skipped(format!("{EXCLUDED} {advice}")).into()
-    }))
+    match planned? {
+        Some(preview) => Ok(preview),
+        None if run.task.job.destroy => Err(failure(
+            Diagnostic::error("`prevent_destroy` or an `exclude` block protects the unit")
+                .at(run.unit().location())
+                .help("To destroy it, first remove that setting."),
+        )),
+        None => {
+            let advice = "To leave it out of plans, add it to `exclude` in heddle.toml.";
+            Ok(Outcome::Skipped(format!("{EXCLUDED} {advice}")).into())
+        }
+    }
 }
 
 /// A note if Terragrunt has another state for the unit than heddle read from its code.

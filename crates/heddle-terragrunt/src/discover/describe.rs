@@ -141,6 +141,7 @@ pub fn describe(
         detail: Arc::new(()),
     };
     let paths = generates.iter().filter_map(|(_, it)| it.fields()?.get("path")?.as_str());
+    borrowed.root.has_providers |= source.is_none() || !generates.is_empty();
     let unit = Unit {
         stack,
         settings,

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use heddle_engines::{Failure, Finished, tail};
+use heddle_engines::{Failure, Finished, regex, tail};
 use heddle_source::{Diagnostic, Location, RepoPath};
 use heddle_terraform::messages::Reader;
 use serde_json::Value as Json;
 
-use super::Run;
+use super::{Purpose, Run};
 
 /// Where Terragrunt starts to repeat itself.
 const SUMMING_UP: [&str; 2] = ["Run failed", "error occurred"];
@@ -68,18 +68,11 @@ impl Run<'_> {
         let repeats = |text: &String| SUMMING_UP.iter().any(|start| text.starts_with(start));
         messages.truncate(messages.iter().position(repeats).map_or(usize::MAX, |it| it.max(1)));
         messages.dedup();
-        // It prints the values in a failed expression, and one may be derived from a secret.
-        let may_show = !self.unit().decrypts && self.secrets.masker().is_empty();
-        let log = messages.join("\n");
-        let is_value = |line: &&str| {
-            line.trim_start().starts_with("with ")
-                || line.starts_with("     ") && line.contains(" as ")
-        };
-        let log =
-            log.lines().filter(|line| may_show || !is_value(line)).collect::<Vec<_>>().join("\n");
+        // It prints the values in a failed expression, and any of them may be a secret.
+        let values = regex!(r"(?m)^\s*((with )?[\w.-]+(\[.*\])?[\w.-]* as .*|[.,])$\n?");
+        let log = values.replace_all(&messages.join("\n"), "").into_owned();
 
-        let reader =
-            Reader { locate: &|file, line| self.locate(file, line), show_values: may_show };
+        let reader = Reader { locate: &|file, line| self.locate(file, line), show_values: false };
         let mut errors = reader.diagnostics(&log);
         errors.retain(|error| error.is_error() && error.location.is_some());
         if errors.is_empty() {
@@ -91,6 +84,17 @@ impl Run<'_> {
             };
             errors.push(error.at(self.unit().location()));
         }
-        self.placed(errors)
+        self.placed(errors.into_iter().map(|error| self.discreet(error)).collect())
+    }
+
+    /// Terragrunt's words may quote a value that it has derived from a secret.
+    pub fn discreet(&self, error: Diagnostic) -> Diagnostic {
+        let is_supplied = || self.purpose != Purpose::Check && self.inputs().use_a_secret();
+        if !self.unit().decrypts && !is_supplied() {
+            return error;
+        }
+        error
+            .detail("The details are withheld, as the unit works with secrets.")
+            .help(format!("To see them, run `terragrunt plan` in {}.", self.unit().path()))
     }
 }

@@ -154,6 +154,14 @@ fn values_unknowns_and_secrets_cross_between_units_and_roots() {
     assert!(!set.to_string().contains("hunter2") && !set.to_string().contains(hash));
     repo.heddle(&format!("apply {PLAN} --verbose")).ok().never_says("hunter2").never_says(hash);
     assert!(repo.read("b/terraform.tfstate").contains(hash));
+
+    let generate = "generate \"g\" {\n  path = \"g.tf\"\n  if_exists = \"overwrite\"\n  contents = <<-END\n    \
+                    output \"g\" { value = \"${upper(sha1(dependency.a.outputs.key))}\" }\n  END\n}\n";
+    let set =
+        repo.write("b/terragrunt.hcl", unit(&(dependency("a", "") + generate))).plan("--only b");
+    assert_eq!(attribute(&set, "b", "output.g", "value")["secret"], true);
+    let failed = repo.edit("b/terragrunt.hcl", "upper(", "tonumber(").heddle("plan --only b");
+    failed.exits(1).says("b/terragrunt.hcl:16").never_says("hunter2").never_says(hash);
 }
 
 #[test]
@@ -210,6 +218,52 @@ fn the_units_of_a_stack_file_are_generated_and_linked() {
     assert_eq!(attribute(&set, b, "terraform_data.node", "input.name")["after"], "shop");
     repo.apply().ok();
     repo.heddle(&format!("plan {b} --detailed-exitcode")).ok();
+}
+
+#[test]
+fn hooks_arguments_and_a_downloaded_source_work_as_by_hand() {
+    let repo = units("terraform");
+    let upstream = repo.path("../upstream").display().to_string();
+    let git =
+        |line: &str| repo.git(&[&["-C", &upstream], &Vec::from_iter(line.split(' '))[..]].concat());
+    let node = NODE.replace("var.data", "[var.data, abspath(path.module)]");
+    repo.write("../upstream/node/main.tf", node + "terraform {\n  backend \"local\" {}\n}\n");
+    for line in ["init -qb main", "add .", "commit -qm one"] {
+        git(line);
+    }
+    let code = r#"terraform {
+  source = "git::file://UPSTREAM//node?ref=main"
+  extra_arguments "plan" {
+    commands           = ["plan"]
+    arguments          = ["-out=saved"]
+    required_var_files = ["${get_terragrunt_dir()}/../common.tfvars"]
+  }
+  after_hook "log" {
+    commands = ["plan", "apply"]
+    execute  = ["sh", "-c", "$TG_CTX_TF_PATH show saved >/dev/null && echo $TG_CTX_COMMAND >> $HOME/hooks"]
+  }
+}
+remote_state {
+  backend = "local"
+  config  = { path = "${get_terragrunt_dir()}/../states/unit.tfstate" }
+}
+prevent_destroy = true
+"#;
+    let id = "[é]";
+    repo.write("[é]/terragrunt.hcl", code.replace("UPSTREAM", &upstream))
+        .write("common.tfvars", "trigger = \"common\"\n")
+        .deploy();
+    assert_eq!(repo.read("../home/hooks"), "plan\nplan\napply\n");
+    assert!(repo.read("states/unit.tfstate").contains("common"));
+    assert_eq!(statuses(&repo.plan(id)), "[é] unchanged");
+
+    repo.edit("../upstream/node/main.tf", "north", "south");
+    git("commit -qam two");
+    assert_eq!(actions(&repo.plan(id), id), "update output.region");
+    repo.edit("../upstream/node/main.tf", "variable", "# A provisioner could be new.\nvariable");
+    git("commit -qam three");
+    repo.apply().exits(3).says("source");
+    repo.heddle("down [é] --yes").exits(1).says("`prevent_destroy`");
 }
 
 #[test]
