@@ -74,7 +74,7 @@ impl Declared {
                 Source::parse(&text, app.file.as_str()).map_err(diagnostics)?.constraints;
             Self { expansion: Expansion { constraints, ..Expansion::default() }, ..declared }
         };
-        for variable in declared.expansion.variables.values() {
+        for (variable, _) in declared.expansion.variables.values() {
             if let Variable::Secret(text) = variable {
                 apps.context.secrets.add_text(text);
             }

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use heddle_engines::{Failure, Job, Outputs, Plan, Progress};
 use heddle_model::{Action, Step, Value};
 use heddle_solver::Graph;
-use heddle_source::{Diagnostic, Location, RepoPath, did_you_mean, in_words};
+use heddle_source::{Diagnostic, RepoPath, did_you_mean, in_words};
 
 use crate::build::{Built, Declared};
-use crate::discover::App;
 use crate::expand::Variable;
 use crate::identity::Identity;
 use crate::record::{self, Record};
@@ -53,7 +52,11 @@ impl Stored {
         let (objects, mut outputs) = rooted.engine.stored(&rooted.job(job, BTreeMap::new()))?;
         let text = outputs.remove(record::OUTPUT).filter(|_| !objects.is_empty());
         let record = text.map(|it| Record::parse(it.value.as_str().unwrap_or_default()));
-        Ok(Self { record: record.transpose().map_err(failure)?, store, objects, outputs })
+        let mut record = record.transpose().map_err(failure)?;
+        if let Some(record) = &mut record {
+            record.objects.retain(|address, _| objects.contains_key(address));
+        }
+        Ok(Self { store, objects, outputs, record })
     }
 
     /// An apply that was killed may have left objects but no record.
@@ -130,13 +133,11 @@ impl Deployment {
         // If the apply fails, what it was to delete must still have its construct.
         let mut kept = new.clone();
         for (address, object) in stored.record.iter().flat_map(|old| &old.objects) {
-            if stored.objects.contains_key(address) {
-                kept.objects.entry(address.clone()).or_insert_with(|| object.clone());
-            }
+            kept.objects.entry(address.clone()).or_insert_with(|| object.clone());
         }
         let setup = stored.setup(Some(region), Some(&kept));
         let rooted = directory.root(apps, job, &built.files, setup).map_err(failure)?;
-        let variables = variables(job, app, &declared, &built).map_err(failure)?;
+        let variables = variables(job, &declared, &built).map_err(failure)?;
         let warning = stored.objects.is_empty().then(|| klotho_copy(apps, identity)).flatten();
         let (file, files) = (app.file.clone(), built.files);
         let reporter = Reporter { file, files, old: stored.record, new: Some(new), notes, warning };
@@ -237,17 +238,18 @@ fn remarks(apps: &Apps, job: &Job, graph: &Graph, built: &Built) -> Vec<String> 
 
 fn variables(
     job: &Job,
-    app: &App,
     declared: &Declared,
     built: &Built,
 ) -> Result<BTreeMap<String, Value>, Diagnostic> {
     let mut values = BTreeMap::new();
     for name in built.program.variables.keys() {
         let value = match declared.expansion.variables.get(&**name) {
-            Some(Variable::Secret(text)) => Some(Value::Secret(Box::new(text.as_str().into()))),
-            Some(Variable::Input { name, path }) => Some(
-                input(job, name, path).map_err(|error| error.at(Location::new(&app.file, 0)))?,
-            ),
+            Some((Variable::Secret(text), _)) => {
+                Some(Value::Secret(Box::new(text.as_str().into())))
+            }
+            Some((Variable::Input { name, path }, at)) => {
+                Some(input(job, name, path).map_err(|error| error.at(at.clone()))?)
+            }
             None => job.variables.get(&**name).cloned(),
         };
         values.extend(value.map(|value| (name.to_string(), value)));

@@ -8,7 +8,7 @@ use heddle_apps::{App, Apps, Debugger, Declared, Identity, Options};
 use heddle_engines::Progress;
 use heddle_model::Secrets;
 use heddle_run::{Checkout, Selection, Workspace};
-use heddle_source::{Diagnostic, in_words};
+use heddle_source::{Diagnostic, did_you_mean, in_words};
 
 use crate::exit::Error;
 use crate::options::Running;
@@ -45,6 +45,22 @@ pub fn options(running: &Running, checkout: &Checkout) -> std::io::Result<Option
 
 pub fn is_program(file: &Path) -> bool {
     file.extension().is_some_and(|ending| ending == "py")
+}
+
+/// An app uses every file beside it, so a slip in its file's name would otherwise still name it.
+pub fn refuse_misspelt(workspace: &Workspace, paths: &[String]) -> Result<(), Diagnostic> {
+    let files = || workspace.stacks().filter_map(|stack| Some(&App::of(stack)?.file));
+    let is_stray = |typed: &&String| {
+        let (path, found) = (Path::new(typed), workspace.checkout.locate(typed));
+        let is_id = workspace.stacks().any(|stack| stack.id.as_str() == typed.as_str());
+        is_program(path)
+            && !path.exists()
+            && !is_id
+            && !files().any(|it| Some(it) == found.as_ref())
+    };
+    let Some(typed) = paths.iter().find(is_stray) else { return Ok(()) };
+    let help = did_you_mean(typed, files().map(|file| file.as_str()));
+    Err(Diagnostic::error(format!("there is no file {typed}")).help(help.unwrap_or_default()))
 }
 
 /// Of an app with several environments, keeps the one that is asked for.

@@ -96,6 +96,7 @@ pub fn select_regardless(
     running.apps.named.extend(request.paths.iter().map(PathBuf::from));
     let mut workspace = open(checkout()?, &running)?;
     let mut selection = workspace.select(request)?;
+    apps::refuse_misspelt(&workspace, &request.paths)?;
     apps::narrow(&workspace, &mut selection, &running.apps)?;
     Ok((workspace, selection))
 }

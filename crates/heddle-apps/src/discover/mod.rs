@@ -44,13 +44,13 @@ pub fn is_python(file: &RepoPath) -> bool {
 }
 
 /// Whether a file with the usual name is an app, and not another tool's.
-fn is_app(file: &RepoPath, text: &str) -> bool {
+fn is_app(file: &RepoPath, text: &str, is_named: bool) -> bool {
     if is_python(file) {
         let imported = tokens::imports(&tokens::tokens(text));
         return imported.contains(&"heddle") || imported.contains(&"klotho");
     }
-    let has_key = |key| text.lines().any(|line| line.starts_with(key));
-    has_key("application:") && has_key("constraints:")
+    let has_key = |key| text.split(['\n', '\r']).any(|line| line.starts_with(key));
+    has_key("constraints:") && (is_named || has_key("application:"))
 }
 
 pub fn discover(apps: &Apps, side: &Side) -> Discovery {
@@ -78,7 +78,8 @@ pub fn discover(apps: &Apps, side: &Side) -> Discovery {
         let text = tree.read_text(file).unwrap_or_else(|_| {
             String::from_utf8_lossy(&tree.read_up_to(file, 1 << 20).unwrap_or_default()).into()
         });
-        if is_declared || is_forced(file) || is_app(file, &text) {
+        if is_declared || is_forced(file) || is_app(file, &text, apps.options.named.contains(file))
+        {
             let usual = FILE_NAMES.iter().position(|name| *name == file.file_name());
             let claim = (!is_declared, usual.unwrap_or(usize::MAX), file.clone());
             found.entry(directory).or_default().insert(claim, text);

@@ -43,10 +43,10 @@ impl Expander<'_> {
             0,
             if matches!(variable, Variable::Secret(_)) { "secret_" } else { "input_" },
         );
-        while self.result.variables.get(&name).is_some_and(|other| *other != variable) {
+        while self.result.variables.get(&name).is_some_and(|(other, _)| *other != variable) {
             name.push('_');
         }
-        self.result.variables.insert(name.clone(), variable);
+        self.result.variables.entry(name.clone()).or_insert((variable, self.at.clone()));
         name
     }
 

@@ -30,7 +30,8 @@ pub struct Expansion {
     pub overrides: Vec<Constraint>,
     /// The construct that asks for each resource, such as `media (Bucket)`, and where.
     pub owners: HashMap<ResourceId, (String, Location)>,
-    pub variables: BTreeMap<String, Variable>,
+    /// Each with the line that first uses it.
+    pub variables: BTreeMap<String, (Variable, Location)>,
 }
 
 /// What a variable of the generated code is given.

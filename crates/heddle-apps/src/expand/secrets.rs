@@ -9,7 +9,7 @@ const SHORTEST_IN_TEXT: usize = 8;
 const FREE_TEXT: [&str; 3] = ["Environment", "EnvironmentVariables", "Input"];
 
 pub fn keep_out_of_text(expansion: &mut Expansion) {
-    for (variable, value) in &expansion.variables {
+    for (variable, (value, _)) in &expansion.variables {
         let Variable::Secret(secret) = value else { continue };
         let constraints = expansion.constraints.iter_mut().chain(&mut expansion.overrides);
         for constraint in constraints.filter(|_| secret.len() >= SHORTEST_IN_TEXT) {

@@ -365,6 +365,20 @@ fn init_writes_a_program_that_runs_and_never_overwrites() {
 }
 
 #[test]
+fn the_manual_shows_the_shops_app_and_its_diagram_as_they_are() {
+    let (repo, docs) = (app(&[], ""), project_root().join("docs"));
+    repo.copy_in(&project_root().join("examples/shop/orders"));
+    let read = |name| std::fs::read_to_string(docs.join(name)).unwrap();
+    assert_holds(&read("apps.md"), &[&repo.read("infra.py")]);
+    let drawn = repo.heddle("graph infra.py --format svg").ok().stdout;
+    assert!(drawn == read("orders.svg"), "draw docs/orders.svg again with `heddle graph`");
+    assert_holds(
+        &generated(&repo),
+        &["ORDERS_TABLE_NAME", "PLACED_QUEUE_URL", "ARCHIVE_BUCKET_NAME"],
+    );
+}
+
+#[test]
 fn a_program_runs_under_pdb() {
     let repo = app(&[], "size = 41\naws.Bucket('b')");
     repo.write("../commands", "break 5\ncontinue\np size + 1\ncontinue\n");
@@ -381,7 +395,7 @@ fn logs_can_be_json_coloured_or_kept_in_a_file() {
     let repo = app(&[], "print('chatter')\n1 / 0");
     let ran =
         repo.heddle("up infra.py -n --json-log --logs-dir ../logs").exits(1).never_says("chatter");
-    let entries = ran.stderr.lines().map(|line| serde_json::from_str::<serde_json::Value>(line));
+    let entries = ran.stderr.lines().map(serde_json::from_str::<serde_json::Value>);
     assert!(entries.map(Result::unwrap).any(|entry| entry["message"] == ".  running infra.py"));
     assert_holds(&repo.read("../logs/heddle.log"), &["chatter"]);
     for flag in ["-v", "-vv", "--verbose=2"] {

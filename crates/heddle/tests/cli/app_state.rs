@@ -73,6 +73,15 @@ fn the_state_is_found_without_running_more_of_the_program_than_needed() {
 }
 
 #[test]
+fn a_slip_in_the_name_or_a_missing_input_stops_the_run() {
+    let repo = app(&["tofu"], "aws.Bucket('b')\napp.export('x', heddle.stack_input('vpc'))");
+    repo.heddle("up infr.py --yes").exits(1).says("Did you mean `infra.py`?");
+    repo.heddle("up infra.py --yes").exits(1).says("no input `vpc`").says("at infra.py:5");
+    repo.write("bare.yaml", "constraints: []\n");
+    repo.heddle("up bare.yaml --yes").exits(1).says("application: {name: NAME}");
+}
+
+#[test]
 fn a_deleted_app_shows_what_it_leaves_running() {
     let repo = deployed();
     repo.branch("change").git(&["rm", "--quiet", "infra.py"]);
