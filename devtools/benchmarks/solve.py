@@ -78,5 +78,5 @@ def main(arguments: list[str]) -> None:
                 each = cost.cpu / count * 1e6
                 print(f"{name} N={size}: {count} resources, {cost}, {each:.0f} µs a resource")
                 if options.generate:
-                    generate = [heddle, "generate", "-i", "out/resources.yaml", "-o", "code"]
+                    generate = [str(heddle), "generate", "-i", "out/resources.yaml", "-o", "code"]
                     print(f"  generate: {median(generate, cwd=directory)}")

@@ -190,19 +190,18 @@ impl Value {
     pub(crate) fn rewritten(&self, rename: &dyn Fn(&ResourceId) -> Option<ResourceId>) -> Self {
         let mut changes = false;
         self.visit_references(&mut |id, _| changes = changes || rename(id).as_ref() != Some(id));
-        let is_whole = |value: &Self| value.references().into_iter().all(|id| rename(id).is_some());
         match self {
             _ if !changes => self.clone(),
             Self::Id(id) => rename(id).map_or(Self::Null, Self::Id),
             Self::Ref(id, name) => rename(id).map_or(Self::Null, |id| Self::Ref(id, name.clone())),
-            Self::Call(name, items) if is_whole(self) => {
+            Self::Call(name, items) if self.survives(rename) => {
                 Self::Call(name, Arc::new(items.iter().map(|it| it.rewritten(rename)).collect()))
             }
             Self::List(items) => {
                 // An item with lists of its own, such as a container, outlives what they hold.
                 let holds_lists =
                     |item: &Self| item.entries().any(|(_, value)| value.is_list_of_maps());
-                let kept = items.iter().filter(|item| is_whole(item) || holds_lists(item));
+                let kept = items.iter().filter(|item| holds_lists(item) || item.survives(rename));
                 Self::list(kept.map(|item| item.rewritten(rename)))
             }
             Self::Map(entries) => {
@@ -211,6 +210,15 @@ impl Value {
                 Self::map(each.filter(|(_, value)| !value.is_null()))
             }
             _ => Self::Null,
+        }
+    }
+
+    /// Whether it still says something when only the ids that `rename` keeps are left.
+    fn survives(&self, rename: &dyn Fn(&ResourceId) -> Option<ResourceId>) -> bool {
+        match self {
+            Self::List(items) => items.is_empty() || items.iter().any(|it| it.survives(rename)),
+            Self::Map(entries) => entries.values().all(|it| it.survives(rename)),
+            other => other.references().into_iter().all(|id| rename(id).is_some()),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Data goes to standard output; progress, questions and problems to standard error.
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use heddle_source::Diagnostic;
@@ -56,14 +57,24 @@ pub fn require_directory_of(file: &Path) -> Result<(), Diagnostic> {
     })
 }
 
-/// Replaces a file whole or not at all.
+/// Replaces a file whole or not at all. Only its owner can read it.
 pub fn save(file: &Path, text: &str) -> Result<(), Diagnostic> {
+    save_with_mode(file, text, 0o600)
+}
+
+/// Like [`save`], for a file that is meant to be shared, such as generated code.
+pub fn save_for_all(file: &Path, text: &str) -> Result<(), Diagnostic> {
+    save_with_mode(file, text, 0o666)
+}
+
+fn save_with_mode(file: &Path, text: &str, mode: u32) -> Result<(), Diagnostic> {
     let write = || {
         if file.exists() && !file.is_file() {
             return std::fs::write(file, text);
         }
-        let mut new =
-            tempfile::NamedTempFile::new_in(std::path::absolute(file)?.with_file_name(""))?;
+        let mut new = tempfile::Builder::new()
+            .permissions(std::fs::Permissions::from_mode(mode))
+            .tempfile_in(std::path::absolute(file)?.with_file_name(""))?;
         new.write_all(text.as_bytes())?;
         new.persist(file).map(drop).map_err(io::Error::from)
     };

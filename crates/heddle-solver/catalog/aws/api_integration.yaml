@@ -10,11 +10,11 @@ properties:
   Resource: {type: aws:api_resource, up: true, derived: self.Route, to: none}
   Method: {type: aws:api_method, up: true, to: none}
   Target: {type: resource, derived: "true", to: none}
-  Type: {allowed: [AWS, AWS_PROXY, HTTP, HTTP_PROXY, MOCK], derived: self.Target}
-  IntegrationHttpMethod: {derived: self.Target}
-  Uri: {derived: self.Target}
-  ConnectionType: {allowed: [INTERNET, VPC_LINK], derived: self.Target}
-  VpcLink: {type: aws:vpc_link, derived: self.Target, to: connection_id}
+  Type: {allowed: [AWS, AWS_PROXY, HTTP, HTTP_PROXY, MOCK], derived: &wired self.Target or self.Uri == self#LbUri}
+  IntegrationHttpMethod: {derived: *wired}
+  Uri: {derived: *wired}
+  ConnectionType: {allowed: [INTERNET, VPC_LINK], derived: *wired}
+  VpcLink: {type: aws:vpc_link, derived: *wired, to: connection_id}
   RequestParameters: {type: map(string), derived: "starts(key, 'integration.request.path.')"}
 attributes:
   LbUri: http://${self.VpcLink.Target#DnsName}${replace(self.Route, '+}', '}')}

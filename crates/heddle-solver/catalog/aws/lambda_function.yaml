@@ -103,10 +103,16 @@ finally:
   - expect: not self.Runtime in ['nodejs16.x', 'nodejs18.x', 'nodejs20.x', 'python3.8', 'python3.9', 'dotnet6', 'ruby3.2']
     property: Runtime
     else: AWS has deprecated `${self.Runtime}`, the runtime of `${self}`
-  - require: size(self.EnvironmentVariables) <= 4096 + 40 * len(references(self.EnvironmentVariables))
+  # `size` takes each ref for an ARN, but a name is some 70 characters shorter.
+  - require: size(self.EnvironmentVariables) <= 4096 + 70 * len(references(self.EnvironmentVariables))
     property: EnvironmentVariables
     else: the variables of `${self}` pass the 4 KB that Lambda allows
-    help: Split the function in two, or connect it to fewer resources.
+    help: &split Split the function in two, or connect it to fewer resources.
+  - if: size(self.EnvironmentVariables) <= 4096 + 70 * len(references(self.EnvironmentVariables))
+    expect: size(self.EnvironmentVariables) <= 4096
+    property: EnvironmentVariables
+    else: the variables of `${self}` may pass the 4 KB that Lambda allows
+    help: *split
   - require: len(self.Permissions) <= 48
     property: Permissions
     else: "`${self}` has too many callers for the 20 KB that Lambda allows its policy"

@@ -7,15 +7,25 @@ properties:
   Events: {type: list(string), default: ["s3:ObjectCreated:*"], to: none}
   FilterPrefix: {to: none}
   FilterSuffix: {to: none}
+finally:
+  - require: self.Target.type in ['lambda_function', 'sqs_queue', 'sns_topic']
+    property: Target
+    else: the `Target` of `${self}` must be a function, a queue or a topic
 lower:
   main:
     resource: aws_s3_bucket_notification
     with:
-      ${replace(replace(self.Target.type, 'sqs_', ''), 'sns_', '')}:
-        ${replace(replace(self.Target.type, 'sqs_', ''), 'sns_', '')}_arn: =self.Target#Arn
-        events: =self.Events
-        filter_prefix: =self.FilterPrefix
-        filter_suffix: =self.FilterSuffix
+      lambda_function:
+        $if: self.Target.type == 'lambda_function'
+        $then:
+          lambda_function_arn: =self.Target#Arn
+          <<: &filter {events: =self.Events, filter_prefix: =self.FilterPrefix, filter_suffix: =self.FilterSuffix}
+      queue:
+        $if: self.Target.type == 'sqs_queue'
+        $then: {queue_arn: =self.Target#Arn, <<: *filter}
+      topic:
+        $if: self.Target.type == 'sns_topic'
+        $then: {topic_arn: =self.Target#Arn, <<: *filter}
     # S3 checks at once that it may reach the target.
     after: "[self.Target] + self.Target.Permissions"
 deploy:

@@ -122,7 +122,8 @@ fn property(node: &Node, shapes: &Shapes) -> Read<Property> {
     #[rustfmt::skip]
     let known = [
         "type", "properties", "shape", "refers", "via", "default", "required", "allowed", "min",
-        "max", "key", "up", "binds", "placed", "keep", "internal", "secret", "derived", "to", "json",
+        "max", "key", "up", "binds", "placed", "keep", "internal", "secret", "derived", "to",
+        "json",
     ];
     let fields = Fields::new(node, "a property", &known)?;
     let mut base = fields.optional("type", typed)?.unwrap_or_default();

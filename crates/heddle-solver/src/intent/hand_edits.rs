@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use heddle_source::Location;
 
-use super::{Intent, Source};
+use super::{Intent, Setting, Source};
 use crate::catalog::{Repeat, ResourceType};
 use crate::{
     Ask, Constraint, EdgeOperator, Graph, Presence, Problem, PropertyOperator, PropertyPath,
@@ -26,7 +26,9 @@ impl Intent {
                 edits.push(at(&listed.location)(Ask::present(presence, &listed.id)));
             }
             let Some(kind) = self.catalog.get(listed.id.kind()) else { continue };
-            let difference = Difference { kind, id: &listed.id, imported: listed.imported };
+            let settings = self.settings.get(&self.key(&listed.id)).map_or(&[][..], Vec::as_slice);
+            let difference =
+                Difference { kind, id: &listed.id, imported: listed.imported, settings };
             for (name, value, location) in &listed.properties {
                 let path = PropertyPath::of(name);
                 let typed =
@@ -82,6 +84,7 @@ struct Difference<'a> {
     kind: &'a ResourceType,
     id: &'a ResourceId,
     imported: bool,
+    settings: &'a [Setting],
 }
 
 impl Difference<'_> {
@@ -97,10 +100,16 @@ impl Difference<'_> {
             path: path.clone(),
             value,
         };
+        // An item that a connection contributed has no position that lasts.
+        let is_set_whole =
+            |it: &Setting| it.operator == PropertyOperator::Equals && path.is_within(&it.path);
+        let keeps_positions = property.default.is_some() || self.settings.iter().any(is_set_whole);
         let (added, removed) = match property.repeat {
             _ if old.is_null() => return vec![ask(PropertyOperator::Equals, new.clone())],
             Repeat::List
-                if property.fields().is_some() && old.items().len() == new.items().len() =>
+                if keeps_positions
+                    && property.fields().is_some()
+                    && old.items().len() == new.items().len() =>
             {
                 let pairs = old.items().iter().zip(new.items()).enumerate();
                 return pairs

@@ -21,12 +21,14 @@ pub struct Request<'r> {
 /// The resource whose rule made something, and the connection that it was for.
 pub type Maker = (At, Option<(At, At)>);
 
+type ByValues = HashMap<Vec<Value>, Vec<At>>;
+
 #[derive(Default)]
 pub struct Names {
     /// Who held each resource in the previous graph, so that a newcomer cannot take it.
     holders: HashMap<ResourceId, Vec<ResourceId>>,
     /// The declared resources of a type, by the values of some properties.
-    reusable: HashMap<(String, Vec<Text>), HashMap<Vec<Value>, Vec<At>>>,
+    reusable: HashMap<(String, Vec<Text>), ByValues>,
     completed: HashSet<String>,
     /// The present id of each resource that had another name.
     renamed: HashMap<ResourceId, ResourceId>,
@@ -135,7 +137,7 @@ impl Solver<'_> {
                     declared.iter().filter(|at| self.states[**at].phase == Phase::Waiting);
                 waiting.copied().collect::<Vec<_>>().into_iter().for_each(|at| self.complete(at));
             }
-            let mut by_values: HashMap<_, Vec<_>> = HashMap::new();
+            let mut by_values = ByValues::new();
             for at in declared {
                 by_values
                     .entry(keys.iter().map(|key| self.resources[at].get(key).clone()).collect())

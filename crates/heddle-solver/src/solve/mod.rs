@@ -27,6 +27,8 @@ use crate::{
 
 /// A position in `Solver::resources`.
 type At = usize;
+/// The types between the two ends of a connection.
+type Route = Vec<Arc<ResourceType>>;
 
 struct Solver<'a> {
     intent: &'a Intent,
@@ -40,7 +42,7 @@ struct Solver<'a> {
     settings: HashMap<ResourceId, Vec<(&'a ResourceId, &'a [Setting])>>,
     names: make::Names,
     network: network::Network,
-    routes: HashMap<(&'a str, &'a str, Hops), Option<Vec<Arc<ResourceType>>>>,
+    routes: HashMap<(&'a str, &'a str, Hops), Option<Route>>,
     /// Pairs whose steps have run, with the access that was asked for.
     links: BTreeMap<(At, At), Option<Text>>,
     connected: Vec<connect::Connected<'a>>,
@@ -221,10 +223,14 @@ impl<'a> Solver<'a> {
         }
         self.states[at].phase = Phase::Started;
         self.apply_the_rest(at);
+        // One of its own type can wait its turn, which keeps a long chain off the stack.
+        let is_part = |id: &ResourceId, value: &Value| {
+            matches!(value, Value::Id(_)) && id.kind() != self.id(at).kind()
+        };
         let mut named = Vec::new();
         self.resources[at].properties.visit_references(&mut |id, value| {
             let is_needed =
-                |it: &At| matches!(value, Value::Id(_)) || self.states[*it].phase == Phase::Dormant;
+                |it: &At| is_part(id, value) || self.states[*it].phase == Phase::Dormant;
             named.extend(self.find(id).filter(is_needed));
         });
         named.into_iter().for_each(|other| self.complete(other));

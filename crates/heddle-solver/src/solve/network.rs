@@ -167,8 +167,11 @@ impl Solver<'_> {
                 .and_then(|it| self.named(it));
             let Some((group, vpc)) = group.zip(self.given_vpc(at, 0)) else {
                 if self.resources[at].imported {
-                    let error = Diagnostic::error(format!("the network of `{}` is not known", self.id(at)))
-                        .help("Import its security group and its VPC, and set its `SecurityGroups` and the group's `Vpc`.");
+                    let error =
+                        Diagnostic::error(format!("the network of `{}` is not known", self.id(at)))
+                            .help(
+                                "Set its `SecurityGroups` to an imported group that has its `Vpc`.",
+                            );
                     self.fail(error, run);
                 }
                 return;

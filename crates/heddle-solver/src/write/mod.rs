@@ -5,6 +5,7 @@ mod yaml;
 
 use std::collections::BTreeSet;
 
+use heddle_source::Diagnostic;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -106,11 +107,11 @@ pub fn deployment_policy(graph: &Graph) -> serde_json::Value {
 }
 
 /// Says so where the deployment policy is too long to attach in one piece.
-pub fn deployment_policy_warning(graph: &Graph) -> Option<heddle_source::Diagnostic> {
+pub fn deployment_policy_warning(graph: &Graph) -> Option<Diagnostic> {
     let length = deployment_policy(graph).to_string().len();
     (length > MAX_POLICY_LENGTH).then(|| {
-        heddle_source::Diagnostic::warning("the deployment policy is too long for one managed policy")
+        Diagnostic::warning("the deployment policy is too long for one managed policy")
             .detail(format!("It has {length} characters, and IAM allows {MAX_POLICY_LENGTH}."))
-            .help("Attach it to a role inline, where 10240 are allowed, or split its actions over two policies.")
+            .help("Attach it to a role inline, or split its actions over two policies.")
     })
 }

@@ -100,6 +100,17 @@ fn removing_glue_never_takes_a_database_with_it() {
 }
 
 #[test]
+fn removing_a_resource_leaves_the_rest_of_a_policy_that_named_it() {
+    let graph = solve(
+        "add iam_role:r s3_bucket:a s3_bucket:b
+         iam_role:r InlinePolicies = [{Name: own, Policy: {Statement: [\
+           {Action: ['s3:GetObject'], Resource: ['aws:s3_bucket:a#Arn']}, \
+           {Effect: Deny, Action: ['s3:PutObject'], Resource: ['aws:s3_bucket:a#Arn', 'aws:s3_bucket:b#Arn']}]}}]",
+    );
+    assert_eq!(edit(&graph, "remove s3_bucket:a").allowed("r"), ["b: PutObject"]);
+}
+
+#[test]
 fn what_must_not_exist_is_removed_or_is_a_conflict() {
     let graph = solve(APP);
     assert!(
@@ -150,6 +161,15 @@ fn edits_made_by_hand_are_kept_and_grants_stay_their_connections() {
         graph.text("lambda_function:api#EnvironmentVariables"),
         r#"{"JOBS_QUEUE_URL":"aws:sqs_queue:jobs#Url","MODE":"fast"}"#
     );
+}
+
+#[test]
+fn a_grant_that_was_edited_by_hand_never_lands_on_another() {
+    let text = write::resources(&solve(APP)).replace("dynamodb:Scan", "dynamodb:PartiQLSelect");
+    let graph = edit(&valid(run(&text, None)), "lambda_function:api -x rds_instance:orders");
+    let allowed = ["users: BatchGetItem DescribeTable GetItem Query PartiQLSelect"];
+    assert_eq!(graph.allowed("api-ExecutionRole"), allowed);
+    assert_eq!(edit(&graph, "remove dynamodb_table:users").allowed("api-ExecutionRole"), [""; 0]);
 }
 
 #[test]

@@ -93,7 +93,7 @@ pub fn run(args: Args) -> Outcome {
         return Err(error.help("Rename that file, or generate into another directory.").into());
     }
     for (name, text) in &files {
-        terminal::save(&directory.join(name), text)?;
+        terminal::save_for_all(&directory.join(name), text)?;
     }
     for name in earlier.keys().filter(|name| !files.contains_key(*name)) {
         std::fs::remove_file(directory.join(name))?;
@@ -114,7 +114,7 @@ fn clear_assets(directory: &Path) -> Result<(), Diagnostic> {
         return Err(error.help("Rename it, or generate into another directory."));
     }
     solve::create_directory(&assets)?;
-    terminal::save(&mark, "")
+    terminal::save_for_all(&mark, "")
 }
 
 /// The name and text of each file that an earlier run wrote.

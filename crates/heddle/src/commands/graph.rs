@@ -107,7 +107,7 @@ fn candidates(stack: &StackSummary) -> BTreeSet<&StackId> {
 fn show(diagram: &Diagram, args: &Args) -> Result<(), heddle_source::Diagnostic> {
     let text = draw(diagram, args);
     match &args.out {
-        Some(file) => terminal::save(file, &text),
+        Some(file) => terminal::save_for_all(file, &text),
         None => Ok(terminal::print_data(&text)?),
     }
 }

@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Outcome {
     };
     create_directory(&args.output_dir)?;
     for (name, text) in write::files(&graph) {
-        terminal::save(&args.output_dir.join(name), &text)?;
+        terminal::save_for_all(&args.output_dir.join(name), &text)?;
     }
     terminal::print_data(&write::errors(&graph.problems))?;
     let mut diagnostics = diagnostics(&graph.problems);

@@ -130,32 +130,36 @@ impl<'a> Adoption<'a> {
             entries.iter().enumerate().map(|(index, it)| (it.listed.id.clone(), index)).collect();
         let mut adoption =
             Self { catalog, entries, index, users: HashMap::new(), connections: BTreeMap::new() };
-        errors.extend(graph.edges.iter().filter_map(|edge| adoption.add_edge(edge).err()));
+        errors
+            .extend(graph.edges.iter().filter_map(|edge| adoption.add_edge(edge).err()).flatten());
         adoption.find_glue();
         if errors.is_empty() { Ok(adoption) } else { Err(errors) }
     }
 
-    fn add_edge(&mut self, edge: &'a Edge) -> Result<(), Problem> {
+    fn add_edge(&mut self, edge: &'a Edge) -> Result<(), Vec<Problem>> {
         let find = |id| {
             let known = self.entries.iter().map(|it| &it.listed.id);
             self.index
                 .get(id)
                 .copied()
-                .ok_or_else(|| no_such_resource(id, known).at(edge.location.clone()))
+                .ok_or_else(|| vec![no_such_resource(id, known).at(edge.location.clone()).into()])
         };
         let (source, target) = (find(&edge.source)?, find(&edge.target)?);
         let (from, to) = (self.entries[source].kind, self.entries[target].kind);
-        let is_known =
-            from.glue.is_some() || to.glue.is_some() || self.catalog.path(from, to).is_some();
-        if !is_known
-            && !(self.entries[source].listed.imported && self.entries[target].listed.imported)
-            && !self.named_by(source).contains(&target)
-            && !self.named_by(target).contains(&source)
-        {
+        let is_known = from.glue.is_some()
+            || to.glue.is_some()
+            || self.catalog.path(from, to).is_some()
+            || self.entries[source].listed.imported && self.entries[target].listed.imported
+            || self.named_by(source).contains(&target)
+            || self.named_by(target).contains(&source);
+        if !is_known {
             let (source, target) = (edge.source.clone(), edge.target.clone());
             let diagnostic =
                 self.catalog.cannot_connect(&source, &target).at(edge.location.clone());
-            return Err(Problem { diagnostic, code: Code::EdgeUnsupported { source, target } });
+            return Err(vec![Problem {
+                diagnostic,
+                code: Code::EdgeUnsupported { source, target },
+            }]);
         }
         if let Some(binding) = from.binding_to(to) {
             let (owner, other) =
@@ -251,7 +255,7 @@ impl<'a> Adoption<'a> {
         for (next, edge) in self.entries[at].outgoing.clone() {
             let (here, there) = (self.entries[at].kind, self.entries[next].kind);
             let access = edge.access.clone().or(access.clone());
-            if next == start || passed.contains(&next) {
+            if next == start || passed.iter().any(|it| self.entries[*it].kind.kind == there.kind) {
                 continue;
             }
             let is_role = there.facets.contains_key("grant");
@@ -275,7 +279,7 @@ impl<'a> Adoption<'a> {
         }
     }
 
-    /// Klotho gives some workloads one role. A grant then belongs to those who are told of its target.
+    /// Klotho gives some workloads one role. A grant is then for those told of its target.
     fn is_own_grant(&self, workload: usize, role: usize, target: usize) -> bool {
         let is_told = |user: &usize| self.told_of(*user).contains(&target);
         self.users.get(&role).is_none_or(|users| {
