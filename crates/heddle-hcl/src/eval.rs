@@ -37,6 +37,14 @@ pub trait Scope {
 
     /// `value` went into a result that is not known, so it may be used unseen.
     fn lost(&self, _call: &Call, _value: &Val) {}
+
+    /// As [`Scope::lost`], where a condition or an index that is not known may choose `value`.
+    fn may_be_chosen(&self, _value: &Val) {}
+
+    /// A template file's text, parsed. A scope may keep the result for others.
+    fn template(&self, text: &str) -> Option<Arc<Expr>> {
+        Expr::parse_template(text).map(Arc::new)
+    }
 }
 
 /// The value of an expression that refers to nothing.
@@ -152,7 +160,8 @@ impl<'a> Evaluator<'a> {
                 if key.is_open() && self.afford(std::slice::from_ref(&value)).is_none() {
                     return Ok(Val::Unknown);
                 }
-                operators::index(&value, &key)
+                let item = operators::index(&value, &key)?;
+                Ok(if key.is_open() { self.chosen(item, [&value]) } else { item })
             }
             Step::Splat(inner) => {
                 let value = value?;
@@ -169,6 +178,15 @@ impl<'a> Evaluator<'a> {
                 Ok(Val::list(each.collect::<Result<Vec<_>, _>>()?))
             }
         })
+    }
+
+    /// The result of a choice, which holds no trace of options that are not strings.
+    fn chosen<'v>(&self, result: Val, options: impl IntoIterator<Item = &'v Val>) -> Val {
+        let is_collection = |it: &&Val| it.items().is_some() || it.fields().is_some();
+        if result.is_open() {
+            options.into_iter().filter(is_collection).for_each(|it| self.scope.may_be_chosen(it));
+        }
+        result
     }
 
     fn doubted(&mut self, value: Val) -> Val {
@@ -190,7 +208,10 @@ impl<'a> Evaluator<'a> {
         match condition?.to_bool()? {
             Some(true) => then,
             Some(false) => otherwise,
-            None => Ok(Val::one_of(&then.iter().chain(&otherwise).collect::<Vec<_>>())),
+            None => {
+                let options: Vec<_> = then.iter().chain(&otherwise).collect();
+                Ok(self.chosen(Val::one_of(&options), options))
+            }
         }
     }
 
@@ -212,6 +233,7 @@ impl<'a> Evaluator<'a> {
         }
         let rows: Vec<_> = rows.into_iter().collect::<Result<_, _>>()?;
         if rows.iter().any(|(key, _)| key.is_open()) {
+            rows.iter().for_each(|(_, value)| self.scope.may_be_chosen(value));
             return Ok(Val::Unknown);
         }
         if each.key.is_none() {
@@ -244,7 +266,11 @@ impl<'a> Evaluator<'a> {
             }
             let key = each.key.as_ref().map_or(Ok(Val::Null), |key| self.evaluate(key));
             let value = self.evaluate(&each.value);
-            Ok(Some(if is_kept.is_some() { (key?, value?) } else { Default::default() }))
+            Ok(Some(if is_kept.is_some() {
+                (key?, value?)
+            } else {
+                (Val::Unknown, value.unwrap_or_default())
+            }))
         };
         let row = row();
         self.bindings.truncate(outer);
@@ -266,7 +292,8 @@ impl<'a> Evaluator<'a> {
         match values.as_slice() {
             [] => Err(Invalid),
             [only] => Ok(only.clone()),
-            _ => Ok(self.afford(&values).map(|()| Val::one_of(&Vec::from_iter(&values))).into()),
+            _ if self.afford(&values).is_none() => Ok(Val::Unknown),
+            _ => Ok(self.chosen(Val::one_of(&Vec::from_iter(&values)), &values)),
         }
     }
 
@@ -332,7 +359,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn render(&self, site: &Call, text: &str, variables: &Val) -> Evaluated {
-        let Some(template) = Expr::parse_template(text) else { return Ok(Val::Unknown) };
+        let Some(template) = self.scope.template(text) else { return Ok(Val::Unknown) };
         let bindings = variables.fields().into_iter().flatten();
         let bindings = bindings.map(|(name, value)| (name.clone(), value.clone())).collect();
         Evaluator {

@@ -106,9 +106,13 @@ impl Draft {
             self.watch(survey, binary::LOCK_FILE, "its provider versions");
         }
         let pin = self.root.binary.source.clone().filter(binary::is_pin);
-        if let Some(file) = pin {
+        let program = self.instance.settings.binary.as_deref().filter(|it| it.contains('/'));
+        for (file, step) in
+            [(pin, "its version pin"), (program.and_then(RepoPath::new), "its program")]
+        {
+            let Some(file) = file else { continue };
             let up = "../".repeat(self.directory().ancestors().count() - 1);
-            self.watch(survey, &format!("{up}{file}"), "its version pin");
+            self.watch(survey, &format!("{up}{file}"), step);
         }
         for file in std::mem::take(&mut self.instance.doubtful) {
             self.watch(survey, &file.path, "a var file that may be its own");

@@ -16,6 +16,7 @@ use crate::classify::{Layout, Verdict};
 use crate::draft::Draft;
 use crate::instances::{self, Declared, Strays};
 use crate::link::{Match, Standing, States, Target, cycle_groups, workspace_in};
+use crate::reuse::{Start, Walks};
 use crate::shapes::to_value;
 use crate::sources::{Directories, Parsed, Sources};
 use crate::walk::{Found, RawRead, Walk};
@@ -28,6 +29,7 @@ pub struct Finder {
     context: Arc<Context>,
     parsed: Parsed,
     head: Mutex<Arc<Directories>>,
+    head_walks: Mutex<Option<Walks>>,
 }
 
 /// What all stacks of one side share.
@@ -49,14 +51,20 @@ impl Survey<'_> {
 
 impl Finder {
     pub fn new(context: Arc<Context>) -> Self {
-        Self { context, parsed: Parsed::default(), head: Mutex::default() }
+        Self {
+            context,
+            parsed: Parsed::default(),
+            head: Mutex::default(),
+            head_walks: Mutex::default(),
+        }
     }
 
     pub fn discover(&self, side: &Side) -> Discovery {
-        on_deep_stacks(|| discover(&self.survey(side))).unwrap_or_else(|problem| Discovery {
-            diagnostics: vec![problem],
-            ..Discovery::default()
-        })
+        let mut walks = self.head_walks.lock().unwrap_or_else(PoisonError::into_inner);
+        let walks = &mut *walks;
+        on_deep_stacks(|| discover(&self.survey(side), &side.tree, walks)).unwrap_or_else(
+            |problem| Discovery { diagnostics: vec![problem], ..Discovery::default() },
+        )
     }
 
     /// Lends the reading of modules to a tool that runs them. The tree lies at `checkout`.
@@ -113,7 +121,7 @@ struct Walked {
     found: Found,
 }
 
-fn discover(survey: &Survey) -> Discovery {
+fn discover(survey: &Survey, tree: &Arc<dyn Tree>, head: &mut Option<Walks>) -> Discovery {
     let Survey { sources, layout, config, declared, .. } = survey;
     let judge = |directory| (directory, layout.judge(sources, config, declared, directory));
     let (mut roots, mut doubtful, mut diagnostics) = (Vec::new(), HashSet::new(), Vec::new());
@@ -135,12 +143,22 @@ fn discover(survey: &Survey) -> Discovery {
     let mut drafts: Vec<_> = roots.par_iter().flat_map_iter(drafts_of).collect();
     mark_shared_defaults(survey, &mut drafts);
 
+    let earlier = head.as_ref().filter(|walks| walks.apply_to(&**tree, layout));
+    let earlier = earlier.zip(tree.differences());
     let walk = |draft: Draft| {
         let address = draft.address(survey);
         let state = address.name.as_str().filter(|_| address.scheme == "local");
-        Walked { found: Walk::new(survey, &draft).run(state), draft, address }
+        let (id, start) = (&draft.instance.id, Start::of(&draft, state));
+        let found = (earlier.and_then(|(walks, changed)| walks.untouched(id, &start, changed)))
+            .unwrap_or_else(|| Walk::new(survey, &draft).run(state));
+        let kept = tree.differences().is_none().then(|| (id.clone(), (start, found.clone())));
+        (Walked { found, draft, address }, kept)
     };
-    let mut walked: Vec<_> = drafts.into_par_iter().map(walk).collect();
+    let (mut walked, kept): (Vec<_>, Vec<_>) = drafts.into_par_iter().map(walk).unzip();
+    if tree.differences().is_none() {
+        let stacks = kept.into_iter().flatten().collect();
+        *head = Some(Walks { tree: tree.clone(), directories: layout.directories.clone(), stacks });
+    }
     let called: HashSet<_> =
         walked.iter().flat_map(|stack| &stack.found.modules).cloned().collect();
     walked.retain(|Walked { draft, .. }| {

@@ -12,6 +12,7 @@ mod finder;
 mod instances;
 mod link;
 mod module;
+mod reuse;
 mod root;
 mod sensitive;
 mod shapes;

@@ -1,14 +1,14 @@
 //! The files of one side of a change, each listed, read and parsed once.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use heddle_hcl::Val;
-use heddle_hcl::syntax::Body;
+use heddle_hcl::syntax::{Body, Expr};
 use heddle_source::{Diagnostic, Entry, EntryKind, Location, RepoPath, Resolved, Tree};
+use rustc_hash::FxHashMap;
 
 use crate::binary::Pin;
 use crate::module::Module;
@@ -17,7 +17,7 @@ use crate::module::Module;
 const MAX_VALUE_BYTES: u64 = 1 << 20;
 
 /// Values that threads compute once and share.
-pub struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
+pub struct Memo<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
@@ -38,14 +38,22 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     }
 }
 
-/// Parsed files by their text and whether that is JSON. It serves both sides of a change.
+/// Parsed files by their text. It serves both sides of a change.
 #[derive(Default)]
-pub struct Parsed(Memo<(Arc<str>, bool), Result<Arc<Body>, Diagnostic>>);
+pub struct Parsed {
+    /// The key also says whether the text is JSON.
+    bodies: Memo<(Arc<str>, bool), Result<Arc<Body>, Diagnostic>>,
+    templates: Memo<Arc<str>, Option<Arc<Expr>>>,
+}
 
 impl Parsed {
+    pub fn template(&self, text: &str) -> Option<Arc<Expr>> {
+        self.templates.get(text.into(), || Expr::parse_template(text).map(Arc::new))
+    }
+
     pub fn body(&self, file: &str, text: &str) -> Result<Arc<Body>, Diagnostic> {
         let key = (text.into(), file.ends_with(".json"));
-        self.0.get(key, || Body::parse(file, text).map(Arc::new)).map_err(|problem| {
+        self.bodies.get(key, || Body::parse(file, text).map(Arc::new)).map_err(|problem| {
             let line = problem.location.as_ref().map_or(0, |location| location.line);
             problem.at(Location::new(file, line))
         })
@@ -57,6 +65,8 @@ impl Parsed {
 pub struct Directories {
     listings: Memo<RepoPath, Arc<[Entry]>>,
     modules: Memo<(RepoPath, bool), Arc<Module>>,
+    /// Var files and backend files, by their link-free paths.
+    named_texts: Memo<RepoPath, Result<String, Diagnostic>>,
 }
 
 pub struct Sources<'a> {
@@ -115,6 +125,14 @@ impl<'a> Sources<'a> {
         Some(entries[index].kind)
     }
 
+    /// The files below a directory that git does not ignore, those in submodules too.
+    pub fn files_below(&self, directory: &RepoPath) -> impl Iterator<Item = &'a RepoPath> {
+        directory
+            .below(self.tree.files())
+            .iter()
+            .chain(directory.below(self.tree.submodule_files()))
+    }
+
     pub fn has(&self, directory: &RepoPath, name: &str) -> bool {
         self.entry_kind(directory, name).is_some()
     }
@@ -144,10 +162,17 @@ impl<'a> Sources<'a> {
     pub fn named_file(&self, from: &RepoPath, path: &str) -> NamedFile {
         let resolved = self.resolve(from, path);
         let (name, text) = match &resolved {
-            Some(found) => (found.path.to_string(), self.read_text(&found.path)),
+            Some(found) => (found.path.to_string(), self.named_text(&found.path)),
             None => (path.to_owned(), read_outside(&from.under(self.checkout).join(path), path)),
         };
         NamedFile { name, resolved, text }
+    }
+
+    fn named_text(&self, file: &RepoPath) -> Result<String, Diagnostic> {
+        self.directories.named_texts.get(file.clone(), || {
+            let same = self.head_if_same(file).and_then(|it| it.named_texts.known(file));
+            same.unwrap_or_else(|| self.read_text(file))
+        })
     }
 
     /// What `file()` gives for a link-free path.
@@ -211,5 +236,9 @@ impl Tree for Sources<'_> {
 
     fn files(&self) -> &[RepoPath] {
         self.tree.files()
+    }
+
+    fn submodule_files(&self) -> &[RepoPath] {
+        self.tree.submodule_files()
     }
 }

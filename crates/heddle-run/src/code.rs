@@ -13,7 +13,9 @@ pub(crate) fn digests(
     node: &Node,
     tree: &dyn Tree,
 ) -> Result<BTreeMap<String, String>, Diagnostic> {
-    let inputs = node.stack.inputs.iter().flat_map(|input| input.files.among(tree.files()));
+    let inputs = [tree.files(), tree.submodule_files()]
+        .into_iter()
+        .flat_map(|all| node.stack.inputs.iter().flat_map(move |input| input.files.among(all)));
     let files: BTreeSet<_> = inputs.filter(|file| node.engine.is_code(file)).collect();
     let mut digests = BTreeMap::new();
     for file in files {

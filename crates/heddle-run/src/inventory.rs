@@ -139,7 +139,10 @@ impl Inventory {
                     let help = "Write it as a path from the root of the repository.";
                     problem.at(section.location.clone()).help(help)
                 };
-                let has_match = |files: &Files| files.among(tree.files()).next().is_some();
+                let has_match = |files: &Files| {
+                    let is_among = |all| files.among(all).next().is_some();
+                    is_among(tree.files()) || is_among(tree.submodule_files())
+                };
                 if text.starts_with('/') || text.split('/').any(|part| part == "..") {
                     let summary = format!("`watch` cannot follow `{text}`");
                     self.misdeclared.push(problem(Diagnostic::error(summary)));

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use heddle_engines::{Input, config};
+use heddle_engines::{Files, Input, config};
 use heddle_model::{Reason, StackId};
-use heddle_source::{Diagnostic, Location, RepoPath};
+use heddle_source::{Diagnostic, Glob, Location, RepoPath};
 
 use crate::Workspace;
 use crate::inventory::Node;
@@ -110,13 +110,15 @@ impl Workspace {
     }
 
     fn changed(&self) -> Selection {
-        let changed = self.base.as_ref().map_or(&[][..], |base| base.tree.changed());
         let mut selection = Selection::default();
+        let Some(base) = &self.base else { return selection };
+        let (changed, submodules) = (base.tree.changed(), base.tree.changed_submodules());
         for (id, node) in &self.head.nodes {
             let former = self.former(id);
             let mut files = BTreeMap::new();
             for input in [node].into_iter().chain(former).flat_map(|node| &node.stack.inputs) {
-                for file in reaching(input, changed) {
+                let entered = submodules.iter().copied().filter(|it| may_enter(&input.files, it));
+                for file in input.files.among(changed).chain(entered) {
                     files.entry(file).or_insert_with(|| input.via.steps());
                 }
             }
@@ -127,6 +129,11 @@ impl Workspace {
             let mut reasons: Vec<_> = (files.into_iter())
                 .map(|(file, via)| Reason { file: Some(file.clone()), stack: None, via })
                 .collect();
+            let stranded = node.stack.loose_reads.iter().filter(|_| !node.removed);
+            reasons.extend(stranded.filter_map(|read| {
+                let stack = Some(base.abandoned.get(&read.target)?.clone());
+                Some(Reason { file: None, stack, via: vec![format!("read at {}", read.location)] })
+            }));
             if reasons.is_empty() && (former.is_none() || node.removed) {
                 let step = if node.removed { "it is no longer a stack" } else { "it is new" };
                 reasons.push(Reason { via: vec![step.to_owned()], ..Reason::default() });
@@ -193,9 +200,11 @@ impl Reader<'_> {
     }
 }
 
-/// The changed files that are among an input's. A changed submodule stands for all within it.
-fn reaching<'a>(input: &'a Input, changed: &'a [RepoPath]) -> impl Iterator<Item = &'a RepoPath> {
-    let anchor = input.files.anchor();
-    let around = anchor.ancestors().filter_map(|path| changed.binary_search(&path).ok());
-    input.files.among(changed).chain(around.map(|index| &changed[index]))
+/// Whether some of these files can lie in a submodule, whose changes are not known one by one.
+fn may_enter(files: &Files, submodule: &RepoPath) -> bool {
+    let is_open = |glob: &Glob| {
+        glob.literal_prefix() != glob.as_str()
+            && submodule.as_str().starts_with(glob.literal_prefix())
+    };
+    files.anchor().starts_with(submodule) || matches!(files, Files::Matching(glob) if is_open(glob))
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use heddle_engines::config::Config;
 use heddle_engines::{Context, Engine, Side, Stack};
 use heddle_model::{Kind, StackId};
-use heddle_source::{BaseTree, Diagnostic, Tree};
+use heddle_source::{BaseTree, Diagnostic, Location, Tree};
 
 use crate::Checkout;
 use crate::inventory::{Inventory, Node};
@@ -25,6 +25,8 @@ pub(crate) struct Base {
     pub inventory: Inventory,
     /// The id that each stack had at the base.
     former_ids: BTreeMap<StackId, StackId>,
+    /// The states that no stack keeps any more, with the stack that did.
+    pub abandoned: BTreeMap<String, StackId>,
 }
 
 impl Workspace {
@@ -124,33 +126,50 @@ impl Workspace {
                 None => unpaired.push(node),
             }
         }
+        let mut abandoned = BTreeMap::new();
+        unpaired.retain(|node| !self.head.side.config.excludes(&node.stack.path));
         for node in unpaired {
-            let id = &node.stack.id;
-            if !self.head.side.config.excludes(&node.stack.path) {
-                let removed = || Node { removed: true, ..node.clone() };
-                self.head.nodes.entry(id.clone()).or_insert_with(removed);
-                former_ids.entry(id.clone()).or_insert_with(|| id.clone());
+            let Stack { id, state, .. } = &node.stack;
+            let removed = || Node { removed: true, ..node.clone() };
+            let heir = self.head.nodes.entry(id.clone()).or_insert_with(removed);
+            let is_taken_over = *former_ids.entry(id.clone()).or_insert_with(|| id.clone()) != *id;
+            let has_moved = state.is_some() && heir.stack.state.is_some();
+            if heir.removed || is_taken_over || has_moved {
+                abandoned.extend(state.clone().zip(Some(id.clone())));
+                let warning = (!heir.removed).then(|| left_unmanaged(&node.stack, &heir.stack));
+                heir.stack.diagnostics.extend(warning);
             }
         }
-        self.base = Some(Base { tree, inventory, former_ids });
+        self.warn_readers_of(&abandoned);
+        self.base = Some(Base { tree, inventory, former_ids, abandoned });
         Ok(())
     }
 
-    /// What the user should know of a stack's past.
-    pub(crate) fn history(&self, node: &Node) -> Vec<String> {
-        let (now, mut notes) = (&node.stack, Vec::new());
-        let Some(then) = self.former(&now.id).map(|former| &former.stack) else { return notes };
-        if then.id != now.id {
-            notes.push(format!("It was {}, and keeps that state.", then.id));
+    fn warn_readers_of(&mut self, abandoned: &BTreeMap<String, StackId>) {
+        for Node { stack, .. } in self.head.nodes.values_mut().filter(|node| !node.removed) {
+            stack.diagnostics.extend(stack.loose_reads.iter().filter_map(|read| {
+                let (state, id) = abandoned.get_key_value(&read.target)?;
+                let help = format!(
+                    "{id} kept {state} at the base, and nothing updates it now. Change the read."
+                );
+                let warning = Diagnostic::warning("a state that is read has lost its stack");
+                Some(warning.at(read.location.clone()).help(help))
+            }));
         }
-        if let (Some(old), Some(new)) = (&then.state, &now.state)
-            && old != new
-        {
-            notes.push(format!(
-                "Its state was {old} and is now {new}. heddle moves no state: whatever is only \
-                 in the old one is left unmanaged."
-            ));
-        }
-        notes
     }
+
+    /// What the user should know of a stack's past.
+    pub(crate) fn history(&self, node: &Node) -> Option<String> {
+        let then = &self.former(&node.stack.id)?.stack.id;
+        (*then != node.stack.id).then(|| format!("It was {then}, and keeps that state."))
+    }
+}
+
+/// For an id that stays while its state does not.
+fn left_unmanaged(then: &Stack, now: &Stack) -> Diagnostic {
+    let [old, new] = [then, now].map(|stack| stack.state.as_deref().unwrap_or("an unknown one"));
+    Diagnostic::warning("a state is left behind").at(Location::new(&now.path, 0)).help(format!(
+        "Its state was {old} and is now {new}. heddle moves no state: whatever is only in the old \
+         one is left unmanaged."
+    ))
 }

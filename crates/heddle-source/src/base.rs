@@ -31,6 +31,15 @@ impl BaseTree {
         &self.changed
     }
 
+    /// Those of the changed paths that are, or were, submodules.
+    pub fn changed_submodules(&self) -> Vec<&RepoPath> {
+        let is_one = |path: &&RepoPath| match self.head.kind(path) {
+            Some(kind) => kind == EntryKind::Directory,
+            None => self.before.kind(path).is_none(),
+        };
+        self.changed.iter().filter(is_one).collect()
+    }
+
     fn side(&self, path: &RepoPath) -> &dyn Tree {
         if self.changed.binary_search(path).is_ok() { &self.before } else { &*self.head }
     }
@@ -78,6 +87,10 @@ impl Tree for BaseTree {
 
     fn files(&self) -> &[RepoPath] {
         &self.files
+    }
+
+    fn submodule_files(&self) -> &[RepoPath] {
+        self.head.submodule_files()
     }
 
     fn differences(&self) -> Option<&[RepoPath]> {

@@ -4,26 +4,42 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use crate::git::Git;
 use crate::{Entry, EntryKind, RepoPath, Tree};
 
 /// A directory on disk. Its errors name no path: callers add the repository's own.
 pub struct DiskTree {
     root: PathBuf,
     files: OnceLock<Vec<RepoPath>>,
+    submodules: Vec<RepoPath>,
+    submodule_files: OnceLock<Vec<RepoPath>>,
 }
 
 impl DiskTree {
     /// Lists files, when first asked, by walking `root` and honouring `.gitignore`.
     pub fn new(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into(), files: OnceLock::new() }
+        let (files, submodules, submodule_files) = Default::default();
+        Self { root: root.into(), files, submodules, submodule_files }
     }
 
-    pub(crate) fn with_files(root: PathBuf, files: Vec<RepoPath>) -> Self {
-        Self { root, files: files.into() }
+    pub(crate) fn with_files(
+        root: PathBuf,
+        files: Vec<RepoPath>,
+        submodules: Vec<RepoPath>,
+    ) -> Self {
+        Self { root, files: files.into(), submodules, submodule_files: OnceLock::new() }
     }
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    fn files_in(&self, submodule: &RepoPath) -> Vec<RepoPath> {
+        let root = submodule.under(&self.root);
+        let listed = root.join(".git").exists().then(|| Git::at(&root).working_tree().ok());
+        let inner = listed.flatten().map_or_else(|| Self::new(root), |(tree, _)| tree);
+        let files = inner.files().iter().chain(inner.submodule_files());
+        files.filter_map(|file| submodule.join(file.as_str())).collect()
     }
 
     fn walk(&self) -> Vec<RepoPath> {
@@ -100,6 +116,15 @@ impl Tree for DiskTree {
 
     fn files(&self) -> &[RepoPath] {
         self.files.get_or_init(|| self.walk())
+    }
+
+    fn submodule_files(&self) -> &[RepoPath] {
+        self.submodule_files.get_or_init(|| {
+            let mut files: Vec<_> =
+                self.submodules.iter().flat_map(|it| self.files_in(it)).collect();
+            files.sort();
+            files
+        })
     }
 
     fn origin(&self, path: &RepoPath) -> String {

@@ -46,7 +46,7 @@ impl RepoPath {
 
     /// The entry called `name`, which must be one plain component, in this directory.
     pub fn child(&self, name: &str) -> Self {
-        if self.is_root() { Self(name.into()) } else { Self(format!("{}/{name}", self.0).into()) }
+        if self.is_root() { Self(name.into()) } else { Self([&*self.0, name].join("/").into()) }
     }
 
     /// The path as text: empty for the root, which displays as `.`.
@@ -94,7 +94,7 @@ impl RepoPath {
         if self.is_root() {
             return sorted;
         }
-        let prefix = format!("{}/", self.0);
+        let prefix = [self.as_str(), "/"].concat();
         let rest = &sorted[sorted.partition_point(|path| path.as_str() < prefix.as_str())..];
         &rest[..rest.partition_point(|path| path.as_str().starts_with(&prefix))]
     }

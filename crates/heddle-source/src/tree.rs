@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::io::{self, ErrorKind};
 
 use crate::{Diagnostic, Location, RepoPath};
@@ -37,6 +38,11 @@ pub trait Tree: Send + Sync {
     /// Every file and link that git does not ignore, sorted.
     fn files(&self) -> &[RepoPath];
 
+    /// The same for what lies in submodules, each of which is one path in [`Tree::files`].
+    fn submodule_files(&self) -> &[RepoPath] {
+        &[]
+    }
+
     /// What a [`Location`] calls this path. A tree that rearranges another gives the name there.
     fn origin(&self, path: &RepoPath) -> String {
         path.to_string()
@@ -72,11 +78,10 @@ impl dyn Tree + '_ {
     /// Fails if it leaves the tree or loops.
     pub fn resolve(&self, from: &RepoPath, relative: &str) -> io::Result<Resolved> {
         let outside = || io::Error::new(ErrorKind::InvalidInput, "it leads outside the repository");
-        let parts = |path: &str| path.rsplit('/').map(str::to_owned).collect::<Vec<_>>();
         if relative.starts_with('/') {
             return Err(outside());
         }
-        let mut pending = parts(relative);
+        let mut pending: Vec<_> = relative.rsplit('/').map(Cow::Borrowed).collect();
         let (mut path, mut kind, mut links) = (from.clone(), None, Vec::new());
         while let Some(part) = pending.pop() {
             let next = path.join(&part).ok_or_else(outside)?;
@@ -93,7 +98,7 @@ impl dyn Tree + '_ {
                 return Err(io::Error::new(ErrorKind::InvalidInput, "its symbolic links loop"));
             }
             links.push(next);
-            pending.extend(parts(&target));
+            pending.extend(target.rsplit('/').map(|part| Cow::Owned(part.to_owned())));
         }
         Ok(Resolved { path, kind, links })
     }

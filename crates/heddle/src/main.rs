@@ -15,6 +15,10 @@ use std::process::ExitCode;
 use clap::Parser;
 use exit::Exit;
 
+/// Discovery makes millions of small allocations on several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Shows what a git change does to all the infrastructure in a repository, and applies exactly
 /// that.
 #[derive(Parser)]

@@ -76,6 +76,14 @@ fn dispatch(name: &str, arguments: &[Val]) -> Evaluated {
             let change = if name == "lower" { str::to_lowercase } else { str::to_uppercase };
             Ok(Val::from_shapes(shapes.iter().map(|shape| shape.map(change)).collect()))
         }
+        ("replace", [Val::String(text), Val::String(old), new])
+            if new.is_open()
+                && !old.is_empty()
+                && !old.starts_with('/')
+                && text.contains(&**old) =>
+        {
+            strings::join(new, &[Val::list(text.split(&**old).map(Val::from))])
+        }
         ("jsonencode", [value]) => Ok(encoding::json(value)),
         _ if strings::NAMES.contains(&name) => {
             let texts = known!(all(arguments, Val::to_text));

@@ -115,7 +115,7 @@ impl Expr {
     }
 
     /// The contents of a template file.
-    pub(crate) fn parse_template(text: &str) -> Option<Self> {
+    pub fn parse_template(text: &str) -> Option<Self> {
         let template = crate::parse::recovering(text, hcl_edit::parser::parse_template).ok()?;
         Some(Lowering::new(text).whole_template(&template, true))
     }

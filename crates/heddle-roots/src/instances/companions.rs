@@ -1,10 +1,10 @@
 //! The backend files and named var files that lie beside a root, and what their names say.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use heddle_source::{EntryKind, RepoPath, Tree};
 
-use crate::address::identifying_keys;
+use crate::address::{DEFAULT_WORKSPACE, identifying_keys};
 use crate::classify::{Layout, is_in_cache};
 use crate::module::Module;
 use crate::sources::Sources;
@@ -42,7 +42,18 @@ pub struct Companions {
 }
 
 /// `envs/prod/backend.hcl`, `backend-prod.conf` and `prod.s3.tfbackend` all give `prod`.
-pub fn words(path: &str) -> Vec<String> {
+fn words(path: &str) -> Vec<String> {
+    words_keeping(path, &[])
+}
+
+/// The words of a name, such as `shared`, that usually mean every environment but here mean one.
+pub fn shared_words(name: &str) -> Vec<String> {
+    let parts = name.split(['/', '.', '-', '_']).map(str::to_lowercase);
+    parts.filter(|word| SHARED.contains(&word.as_str())).collect()
+}
+
+/// As [`words`], where the shared words in `kept` name an environment.
+pub fn words_keeping(path: &str, kept: &[String]) -> Vec<String> {
     let is_noise = |word: &str| NOISE.contains(&word.to_lowercase().as_str());
     let trim = |mut word: &'_ str| {
         while let Some((_, rest)) = word.split_once(['-', '_']).filter(|it| is_noise(it.0)) {
@@ -54,7 +65,8 @@ pub fn words(path: &str) -> Vec<String> {
         word.to_owned()
     };
     let telling = |word: &String| {
-        !word.is_empty() && !is_noise(word) && !SHARED.contains(&word.to_lowercase().as_str())
+        let lower = word.to_lowercase();
+        !word.is_empty() && !is_noise(word) && (!SHARED.contains(&&*lower) || kept.contains(&lower))
     };
     let mut words: Vec<_> = path.split(['/', '.']).map(trim).filter(telling).collect();
     words.dedup();
@@ -110,7 +122,32 @@ impl Companions {
                 found.variables.push(companion);
             }
         }
+        found.name_whole_backends(sources, module);
         found
+    }
+
+    /// A backend file whose name says nothing is part of every state's settings, unless each
+    /// other one replaces all that it says of the address. Then it is a state of its own.
+    fn name_whole_backends(&mut self, sources: &Sources, module: &Module) {
+        let keys = identifying_keys(module.backend_kind().unwrap_or_default());
+        let address_of = |file: &Companion| -> BTreeSet<String> {
+            let names = file.names.iter().filter(|it| *it == "path" || keys.contains(&it.as_str()));
+            names.cloned().collect()
+        };
+        let addresses: Vec<_> = self.backends.iter().map(address_of).collect();
+        let stated: Vec<_> = addresses.iter().filter(|keys| !keys.is_empty()).collect();
+        let has_named = self.backends.iter().any(|file| !file.words.is_empty());
+        for (file, own) in self.backends.iter_mut().zip(&addresses) {
+            if !file.words.is_empty() || stated.len() < 2 || stated.iter().any(|it| *it != own) {
+                continue;
+            }
+            file.words = words_keeping(&file.path, &shared_words(&file.path));
+            // An ignored one is a copy that a script made of another.
+            let path = module.directory.join(&file.path).unwrap_or_default();
+            if file.words.is_empty() && has_named && <dyn Tree>::has_file(sources, &path) {
+                file.words.push(DEFAULT_WORKSPACE.to_owned());
+            }
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use heddle_hcl::clean_path;
 use heddle_source::{Diagnostic, Location};
 
-use super::companions::words;
+use super::companions::{shared_words, words_keeping};
 use super::{Companion, Instance, toml_string};
 use crate::address::DEFAULT_WORKSPACE;
 use crate::finder::Survey;
@@ -33,7 +33,8 @@ fn from_environment(instance: &Instance, command: &str, option: &str) -> Vec<Str
 
 /// The words that an instance goes by: those of its name if a file bears them, and otherwise
 /// those of its backend files and workspace too.
-fn words_of(instance: &Instance, files: &[Words]) -> Words {
+fn words_of(instance: &Instance, files: &[Words], kept: &[String]) -> Words {
+    let words = |path: &str| words_keeping(path, kept);
     let mut found = lowered(&words(instance.name.as_deref().unwrap_or_default()));
     if files.iter().any(|file| !file.is_empty() && file.is_subset(&found)) {
         return found;
@@ -58,8 +59,13 @@ pub(super) fn pair(
     if module.variables.is_empty() {
         return;
     }
-    let labels: Vec<_> = files.iter().map(|file| lowered(&file.words)).collect();
-    let all_words: Vec<_> = instances.iter().map(|instance| words_of(instance, &labels)).collect();
+    let names = instances.iter().flat_map(|it| it.name.iter().chain(&it.workspace));
+    let names = names.flat_map(|name| name.split('.'));
+    let kept: Vec<_> =
+        names.filter(|name| !name.contains(['-', '_'])).flat_map(shared_words).collect();
+    let labels: Vec<_> = files.iter().map(|it| lowered(&words_keeping(&it.path, &kept))).collect();
+    let all_words: Vec<_> =
+        instances.iter().map(|instance| words_of(instance, &labels, &kept)).collect();
     let is_claimed: Vec<_> = (files.iter().zip(&labels))
         .map(|(file, label)| {
             instances.iter().zip(&all_words).any(|(instance, words)| {
@@ -92,7 +98,15 @@ pub(super) fn pair(
         let mut own: Vec<_> = indices().filter(|&at| labels[at].is_subset(words)).collect();
         own.sort_by_key(|&at| (labels[at].len(), &labels[at]));
         let is_named = own.iter().any(|&at| !labels[at].is_empty());
-        let has_twins = own.windows(2).any(|pair| labels[pair[0]] == labels[pair[1]]);
+        // Two files may set one variable only if the later plainly refines the earlier.
+        let are_rivals = |a: usize, b: usize| {
+            let is_base = !labels[a].is_empty() || files[a].path.to_lowercase().contains("common");
+            labels[a] == labels[b]
+                || !(is_base && labels[a].is_subset(&labels[b]))
+                    && files[a].names.iter().any(|name| files[b].names.contains(name))
+        };
+        let has_rivals =
+            own.iter().enumerate().any(|(at, &b)| own[..at].iter().any(|&a| are_rivals(a, b)));
         // Another environment's file sets what this one's does; `secrets.tfvars` does not.
         let is_alternative = |at: usize| {
             let named = own.iter().filter(|&&it| !labels[it].is_empty());
@@ -117,7 +131,7 @@ pub(super) fn pair(
             doubtful.extend(survey.strays.named(&survey.sources, module, &wanted));
         }
         // By hand the engine loads no named file, so one state with only shared ones is unclear too.
-        if doubtful.is_empty() && !has_twins && (is_named || !is_alone || own.is_empty()) {
+        if doubtful.is_empty() && !has_rivals && (is_named || !is_alone || own.is_empty()) {
             instance.var_files = own.iter().map(|&at| files[at].path.clone()).collect();
             continue;
         }

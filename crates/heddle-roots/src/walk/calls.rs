@@ -1,7 +1,6 @@
 //! Module calls, and the instances that `count` and `for_each` make of a block.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
@@ -9,6 +8,7 @@ use heddle_engines::Via;
 use heddle_hcl::syntax::Body;
 use heddle_hcl::{Val, clean_path};
 use heddle_source::{Diagnostic, EntryKind, Location, RepoPath, did_you_mean};
+use rustc_hash::FxHashMap;
 
 use super::Walk;
 use super::scope::{Bindings, Site};
@@ -30,8 +30,8 @@ pub(super) struct Frame {
     pub is_live: bool,
     /// Variables, local values and module results by kind and name. One that is being evaluated
     /// is unknown, which ends a cycle.
-    pub values: RefCell<HashMap<(&'static str, Arc<str>), Val>>,
-    children: RefCell<HashMap<usize, Rc<Children>>>,
+    pub values: RefCell<FxHashMap<(&'static str, Arc<str>), Val>>,
+    children: RefCell<FxHashMap<usize, Rc<Children>>>,
     is_visited: Cell<bool>,
 }
 

@@ -1,12 +1,12 @@
 //! The files that a stack's code reads, from the paths that it builds.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use heddle_engines::{Files, Input, Via};
 use heddle_hcl::{CONFIG_ENDINGS, Shape, Val};
 use heddle_source::{EntryKind, Glob, RepoPath, Resolved, Tree};
+use rustc_hash::FxHashSet;
 
 use crate::address::LOCAL_STATE;
 use crate::binary::LOCK_FILE;
@@ -25,7 +25,7 @@ pub struct Inputs<'a> {
     /// The directory that the engine runs in, where relative paths start.
     pub root: &'a RepoPath,
     all: RefCell<Vec<Input>>,
-    seen: RefCell<HashSet<Key>>,
+    seen: RefCell<FxHashSet<Key>>,
     /// Files that the stack itself writes.
     written: RefCell<Vec<Shape>>,
 }
@@ -104,7 +104,7 @@ impl<'a> Inputs<'a> {
         if !self.add(Files::Below(found.path.clone()), via) {
             return;
         }
-        let files = found.path.below(self.sources().files()).iter();
+        let files = self.sources().files_below(&found.path);
         for link in files.filter(|file| self.sources().kind(file) == Some(EntryKind::Symlink)) {
             match self.sources().resolve(&RepoPath::root(), link.as_str()) {
                 Some(target) if target.kind == Some(EntryKind::Directory) => {
@@ -147,16 +147,24 @@ impl<'a> Inputs<'a> {
         if !self.seen.borrow_mut().insert(Key::Shape(whole.clone())) {
             return;
         }
+        // An unknown start may be the top of the repository itself.
+        let text = with_gaps(&whole);
+        if let Some(from_top) = text.strip_prefix(GAP).and_then(|it| it.strip_prefix('/')) {
+            self.add_pattern(&Pattern { anchor: anchor.clone(), rest: from_gaps(from_top) }, via);
+        }
         let is_open_ended = rest.suffix().is_empty();
-        let files = anchor.path.below(self.sources().files()).iter();
+        let files = self.sources().files_below(&anchor.path);
         for file in files.filter(|file| whole.matches(file.as_str()) && !is_in_cache(file)) {
             // With no ending to go by, a glob would take in the README and the code beside it. The
             // files of both sides of a change are as good.
             let name = file.file_name();
-            let is_data = !is_documentation(name)
-                && !is_config_file(name)
-                && !name.contains(".tfvars")
-                && name != LOCK_FILE;
+            let is_beside_code = || {
+                self.survey.layout.holds_configuration(&file.parent().unwrap_or_default())
+                    || name.to_lowercase().starts_with("readme")
+            };
+            let is_prose = is_documentation(name) && is_beside_code();
+            let is_code = is_config_file(name) || name.contains(".tfvars") || name == LOCK_FILE;
+            let is_data = !is_prose && !is_code;
             if is_open_ended && is_data
                 || !is_open_ended && self.sources().kind(file) == Some(EntryKind::Symlink)
             {

@@ -51,18 +51,23 @@ impl Inputs<'_> {
             }
             Val::Map(fields) => fields.values().for_each(|field| self.scan_lost(mention, field)),
             Val::String(text) if text.contains('/') => self.candidate(mention, "", text),
+            Val::Partial(shapes) => (shapes.iter().filter(|shape| shape.prefix().contains('/')))
+                .for_each(|shape| self.candidate(mention, "", &with_gaps(shape))),
             _ => {}
         }
     }
 
     fn scan_text(&self, mention: &Mention, name: &str, text: &str) {
         self.candidate(mention, name, text);
+        if text.len() <= MAX_PATH_BYTES && text.contains('*') && text.contains('/') {
+            self.candidate(mention, name, &glob_as_gaps(text));
+        }
         if !COMMANDS.contains(&name) && !name.ends_with("_command") && !name.ends_with("_cmd") {
             return;
         }
         let mut directory = mention.working_directory.map(str::to_owned);
         for command in text.split(['\n', ';', '|', '&']) {
-            let spaced = command.replace('>', " > ").replace('*', GAP);
+            let spaced = glob_as_gaps(&command.replace('>', " > "));
             let is_separator = |next: char| next.is_whitespace() || "\"'`()<=,@".contains(next);
             let words: Vec<_> =
                 spaced.split(is_separator).filter(|word| !word.is_empty()).collect();
@@ -73,6 +78,10 @@ impl Inputs<'_> {
                     is_written = true;
                 } else if !std::mem::take(&mut is_written) {
                     self.candidate(&here, "command", word);
+                    // A directory that is mounted, as in `-v ../src:/src`.
+                    if let Some((mounted, _)) = word.split_once(":/") {
+                        self.candidate(&here, "command", mounted);
+                    }
                 }
             }
             let quoted = command.split(['"', '\'']).skip(1).step_by(2);
@@ -144,6 +153,10 @@ impl Inputs<'_> {
         }
         true
     }
+}
+
+fn glob_as_gaps(text: &str) -> String {
+    text.replace("**/", GAP).replace('*', GAP)
 }
 
 fn is_name(argument: &str) -> bool {

@@ -30,6 +30,7 @@ const NOT_PATHS: &[&str] =
     &["count", "depends_on", "description", "for_each", "provider", "providers"];
 
 /// One instance of a `terraform_remote_state` or `tfe_outputs` block.
+#[derive(Clone)]
 pub struct RawRead {
     pub location: Location,
     pub backend: Val,
@@ -37,7 +38,7 @@ pub struct RawRead {
     pub workspace: Val,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Found {
     pub inputs: Vec<Input>,
     pub reads: Vec<RawRead>,

@@ -104,6 +104,12 @@ impl Site<'_> {
         found.fold(None, |_, last| last).filter(|_| !path.is_open())
     }
 
+    fn scan_lost(&self, value: &Val, via: &dyn Fn() -> Via) {
+        let mention =
+            Mention { module: &self.frame.module.directory, working_directory: None, via };
+        self.walk.inputs.scan_lost(&mention, value);
+    }
+
     fn warn_of_unknown_path(&self, call: &Call) {
         let instance = &self.walk.draft.instance;
         if self.frame.is_live && instance.settings.watch.is_empty() {
@@ -160,11 +166,15 @@ impl Scope for Site<'_> {
     }
 
     fn lost(&self, call: &Call, value: &Val) {
-        let mention = Mention {
-            module: &self.frame.module.directory,
-            working_directory: None,
-            via: &|| self.via(call),
-        };
-        self.walk.inputs.scan_lost(&mention, value);
+        self.scan_lost(value, &|| self.via(call));
+    }
+
+    fn may_be_chosen(&self, value: &Val) {
+        let step = || format!("a path in {} that a plan may choose", self.file);
+        self.scan_lost(value, &|| self.frame.via.then(step()));
+    }
+
+    fn template(&self, text: &str) -> Option<Arc<Expr>> {
+        self.walk.survey.sources.parsed.template(text)
     }
 }

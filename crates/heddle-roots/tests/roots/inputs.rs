@@ -130,3 +130,49 @@ fn links_and_what_they_lead_to_are_inputs() {
         assert_eq!(found.users(file), "a", "{file}");
     }
 }
+
+#[test]
+fn a_path_counts_though_only_a_plan_can_choose_it() {
+    for each in [
+        r#"{ for k, v in { a = "../src" } : k => v if var.v }"#,
+        r#"var.v ? { a = "../src" } : {}"#,
+        r#"{ dev = { a = "../src" }, prod = {} }[var.v]"#,
+        r#"try(var.v.all, { a = "../src" })"#,
+    ] {
+        let code =
+            format!("resource \"a_b\" \"c\" {{\n for_each = {each}\n source_dir = each.value\n}}");
+        check(&code, &["src/index.js"], &["other/index.js"]);
+    }
+}
+
+#[test]
+fn a_partly_known_path_outlives_the_functions_that_it_passes() {
+    for path in [r#"replace("../data/N.json", "N", var.v)"#, r#"trimspace("../data/${var.v}")"#] {
+        check(&using(&format!("file({path})")), &["data/x.json"], &["other/x.json"]);
+    }
+}
+
+#[test]
+fn an_unknown_start_may_be_the_top_of_the_repository() {
+    check(&using(r#"file("${var.v}/data/x.json")"#), &["data/x.json"], &["data/y.json"]);
+}
+
+#[test]
+fn a_licence_among_data_files_is_one_of_them() {
+    check(&using(r#"file("files/${var.v}")"#), &["a/files/license.key"], &["a/files/README.md"]);
+}
+
+#[test]
+fn a_glob_in_an_argument_and_a_mount_in_a_command_are_followed() {
+    let with = |argument: &str| format!("data \"a_b\" \"c\" {{ {argument} }}");
+    check(&with(r#"pattern = "../k8s/*.yaml""#), &["k8s/x.yaml"], &["k8s/x.txt"]);
+    check(&with(r#"paths = ["../k8s/**/*.yaml"]"#), &["k8s/x.yaml", "k8s/eu/x.yaml"], &[]);
+    check(&with(r#"command = "docker run -v ../src:/src builder""#), &["src/x.go"], &[]);
+}
+
+#[test]
+fn a_program_kept_in_the_repository_is_an_input() {
+    let files = repo().file("a/main.tf", s3("a")).empty(&["bin/tofu"]);
+    let found = files.file("heddle.toml", "[stack.a]\nbinary = \"bin/tofu\"").discover();
+    assert_eq!(found.users("bin/tofu"), "a");
+}

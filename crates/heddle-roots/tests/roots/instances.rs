@@ -116,3 +116,34 @@ fn the_top_directory_is_called_dot() {
     let found = files.file("heddle.toml", declared).discover();
     assert_eq!(var_files(found.is_clean(), ".:dev"), "x.tfvars");
 }
+
+#[test]
+fn an_environment_called_shared_keeps_its_values_to_itself() {
+    let values = ["prod.tfvars", "shared.tfvars"];
+    let by_file = with_backends(&["prod.tfbackend", "shared.tfbackend"]);
+    let by_workspace = (repo().file("a/main.tf", s3("a") + VARIABLES))
+        .file("heddle.toml", "[stack.a]\nworkspaces = [\"prod\", \"shared\"]");
+    for files in [by_file, by_workspace] {
+        let found = with_values(files, &values).discover();
+        assert_eq!(["a:prod", "a:shared"].map(|id| var_files(found.is_clean(), id)), values);
+    }
+}
+
+#[test]
+fn a_backend_file_without_a_name_is_a_stack_unless_the_others_build_on_it() {
+    let files = with_backends(&["backend.hcl", "backend-prod.hcl"]);
+    let found = files.clone().discover();
+    assert_eq!(found.ids(), "a:default a:prod");
+    assert_eq!(found.state("a:default"), "s3://b/backend.hcl");
+    let found = files.file("a/backend.hcl", "bucket = \"c\"").discover();
+    assert_eq!(found.state("a"), "s3://c/backend-prod.hcl");
+}
+
+#[test]
+fn files_that_set_one_variable_in_no_clear_order_are_asked_about() {
+    for other in ["dev.tfvars", "shared.tfvars", "vars.tfvars"] {
+        let files = with_values(with_backends(&["prod.tfbackend"]), &["prod.tfvars", other]);
+        let found = files.env("TF_WORKSPACE", "dev").discover();
+        assert_eq!(var_files(found.says("cannot tell which variables"), "a"), "", "{other}");
+    }
+}

@@ -4,6 +4,7 @@
 mod blobs;
 mod merge_base;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use crate::listed::{Content, Leaf};
 use crate::{BaseTree, Diagnostic, DiskTree, EntryKind, ListedTree, RepoPath};
 
 const SUBMODULE_MODE: &str = "160000";
+const PATHS_PER_CALL: usize = 200;
 
 /// A git repository, named by the top of its working tree (or by itself, if bare).
 #[derive(Clone, Debug)]
@@ -71,21 +73,31 @@ impl Git {
     /// The working tree, and those of its files that git does not track yet.
     pub fn working_tree(&self) -> Result<(DiskTree, Vec<RepoPath>), Diagnostic> {
         let listing =
-            self.run(&["ls-files", "-z", "-t", "-c", "-d", "-o", "--exclude-standard"])?;
-        let tagged = |tags: &[&str]| {
-            let mut paths: Vec<_> = (listing.split_terminator('\0'))
-                .filter_map(|record| record.split_once(' '))
-                .filter(|(tag, _)| tags.contains(tag))
-                .filter_map(|(_, path)| RepoPath::new(path))
-                .collect();
+            self.run(&["ls-files", "-z", "-t", "-s", "-c", "-d", "-o", "--exclude-standard"])?;
+        let [mut files, mut deleted, mut untracked, mut submodules] = [const { Vec::new() }; 4];
+        for (tag, rest) in listing.split_terminator('\0').filter_map(|it| it.split_once(' ')) {
+            let (stage, name) = match tag {
+                "?" => ("", rest),
+                _ => rest.split_once('\t').unwrap_or_default(),
+            };
+            let Some(path) = RepoPath::new(name).filter(|path| !path.is_root()) else { continue };
+            if tag == "R" {
+                deleted.push(path);
+                continue;
+            }
+            // An untracked directory is listed only if it is a repository of its own.
+            if stage.starts_with(SUBMODULE_MODE) || name.ends_with('/') {
+                submodules.push(path.clone());
+            }
+            untracked.extend((tag == "?").then(|| path.clone()));
+            files.push(path);
+        }
+        for paths in [&mut files, &mut deleted, &mut untracked, &mut submodules] {
             paths.sort();
             paths.dedup();
-            paths
-        };
-        let deleted = tagged(&["R"]);
-        let mut files = tagged(&["H", "M", "S", "?"]);
+        }
         files.retain(|path| deleted.binary_search(path).is_err());
-        Ok((DiskTree::with_files(self.root.clone(), files), tagged(&["?"])))
+        Ok((DiskTree::with_files(self.root.clone(), files, submodules), untracked))
     }
 
     /// The whole tree of a revision.
@@ -116,28 +128,48 @@ impl Git {
             "--numstat",
             "-z",
             "--no-renames",
-            "--ignore-submodules=untracked",
+            "--ignore-submodules=none",
             commit,
             "--",
         ])?;
         let blobs = Arc::new(Blobs::new(self.clone()));
         let (mut suspects, mut changed) = (Vec::new(), untracked.to_vec());
+        let (mut former_ids, mut binaries) = (HashMap::new(), Vec::new());
         let mut records = listing.split_terminator('\0');
         while let Some(record) = records.next() {
             let Some(raw) = record.strip_prefix(':') else {
-                changed.extend(record.splitn(3, '\t').nth(2).and_then(RepoPath::new));
+                let path = record.splitn(3, '\t').nth(2).and_then(RepoPath::new);
+                match path.as_ref().and_then(|path| former_ids.get(path)) {
+                    Some(&id) if record.starts_with('-') => binaries.extend(path.zip(Some(id))),
+                    _ => changed.extend(path),
+                }
                 continue;
             };
             let fields: Vec<_> = raw.split(' ').collect();
-            if let (Some(path), [mode, _, id, ..]) =
+            if let (Some(path), &[mode, new_mode, id, ..]) =
                 (records.next().and_then(RepoPath::new), &fields[..])
             {
+                if new_mode == SUBMODULE_MODE {
+                    changed.push(path.clone());
+                } else if mode == new_mode {
+                    former_ids.insert(path.clone(), id);
+                }
                 suspects.extend(leaf(&blobs, mode, id).map(|leaf| (path, leaf)));
             }
         }
+        changed.extend(binaries.chunks(PATHS_PER_CALL).flat_map(|files| self.edited(files)));
         changed.sort();
         let before = suspects.into_iter().filter(|(path, _)| changed.binary_search(path).is_ok());
         Ok(BaseTree::new(head, ListedTree::from_leaves(before), changed))
+    }
+
+    /// The files that no longer have these ids. `--numstat` lists a binary one unread.
+    fn edited(&self, files: &[(RepoPath, &str)]) -> Vec<RepoPath> {
+        let paths = files.iter().map(|(path, _)| path.as_str());
+        let arguments: Vec<_> = ["hash-object", "--"].into_iter().chain(paths).collect();
+        let ids = self.run(&arguments).unwrap_or_default();
+        let mut ids = ids.lines();
+        files.iter().filter(|(_, id)| ids.next() != Some(id)).map(|it| it.0.clone()).collect()
     }
 }
 
