@@ -19,7 +19,9 @@ use crate::{Pulumi, copy, schema};
 
 /// What installing each project gave, by directory and binary. Its stacks share the work.
 #[derive(Default)]
-pub struct Installs(Mutex<BTreeMap<(RepoPath, Option<String>), Arc<OnceLock<Failure>>>>);
+pub struct Installs(Mutex<BTreeMap<(RepoPath, Option<String>), Installed>>);
+
+type Installed = Arc<OnceLock<Failure>>;
 
 pub fn check(engine: &Pulumi, job: &Job) -> Vec<Diagnostic> {
     let Detail { project, stack, .. } = Detail::of(job.stack);

@@ -68,13 +68,11 @@ fn reason(session: &Session, run: &Run, resources: &[Proposal], name: &str) -> S
     if after.has_unknown() {
         let applied = session.state.outputs();
         let changed = session.state.managed().filter(|it| is_changed(text(&it["urn"])));
-        let mut holders =
-            changed.filter(|it| holder(&it["outputs"], &it["id"], applied.field(name)).is_some());
-        if let Some(resource) = holders.next() {
-            return format!(
-                "its value was one of {}, which changes",
-                shown(text(&resource["urn"]))
-            );
+        let mut holders = changed.filter_map(|it| {
+            Some((holder(&it["outputs"], &it["id"], applied.field(name))?, text(&it["urn"])))
+        });
+        if let Some((key, urn)) = holders.next() {
+            return format!("its old value is the `{key}` of {}, which changes", shown(urn));
         }
         return match unsettled_upstreams(job) {
             Some(ids) => format!("it is not known until {ids} and this stack are applied"),

@@ -118,7 +118,7 @@ fn link(planner: &mut Planner) -> Option<String> {
     }
     if has_unknown && !detail.project.is_yaml() {
         let note = "An output that it may read is not known yet. Its SDK may then take the other \
-                    outputs of that stack for unknown too, and show changes that will not be needed.";
+                    outputs of that stack for unknown too, and show needless changes.";
         session.notes.push(note.to_owned());
     }
     None

@@ -73,6 +73,10 @@ func (toy) Create(_ context.Context, asked *rpc.CreateRequest) (*rpc.CreateRespo
 	return &rpc.CreateResponse{Id: "id-" + fields["name"].GetStringValue(), Properties: asked.Properties}, nil
 }
 
+func (toy) Read(_ context.Context, asked *rpc.ReadRequest) (*rpc.ReadResponse, error) {
+	return &rpc.ReadResponse{Id: asked.Id, Properties: asked.Properties, Inputs: asked.Inputs}, nil
+}
+
 func (toy) Update(_ context.Context, asked *rpc.UpdateRequest) (*rpc.UpdateResponse, error) {
 	return &rpc.UpdateResponse{Properties: asked.News}, nil
 }
