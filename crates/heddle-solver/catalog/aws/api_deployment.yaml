@@ -6,6 +6,13 @@ container: RestApi
 properties:
   RestApi: {type: aws:rest_api, placed: true, required: true, to: rest_api_id}
   Triggers: {type: map(string), derived: key == item, to: none}
+rules:
+  - make: aws:rest_api
+    name: rest_api-0
+    reuse: []
+    shared: true
+    into: self.RestApi
+    why: belongs to an API
 lower:
   main:
     resource: aws_api_gateway_deployment

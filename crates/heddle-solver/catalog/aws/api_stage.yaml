@@ -13,6 +13,12 @@ attributes:
   InvokeUrl: =own('invoke_url')
   DomainName: ${self.RestApi#Id}.execute-api.${aws('region')}.amazonaws.com
 rules:
+  - make: aws:rest_api
+    name: rest_api-0
+    reuse: []
+    shared: true
+    into: self.RestApi
+    why: belongs to an API
   - make: aws:api_deployment
     name: ${self.RestApi.name}-deployment
     with: {RestApi: =self.RestApi}

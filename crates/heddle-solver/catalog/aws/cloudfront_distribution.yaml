@@ -12,7 +12,6 @@ properties:
   Origins:
     type: list
     key: OriginId
-    required: true
     derived: wired
     to: origin
     properties:
@@ -31,7 +30,6 @@ properties:
           OriginSslProtocols: {type: list(string), default: [TLSv1.2]}
   DefaultCacheBehavior:
     shape: cache_behavior
-    default: {}
     derived: solved and item.ViewerProtocolPolicy == 'allow-all'
   CacheBehaviors:
     type: list
@@ -79,6 +77,10 @@ attributes:
   DomainName: =own('domain_name')
   URLBase: https://${own('domain_name')}
 finally:
+  - require: self.Origins
+    property: Origins
+    else: "`${self}` has nothing to serve"
+    help: Connect it to a bucket, an API or a load balancer.
   - set: self.DefaultCacheBehavior.TargetOriginId
     to: =self.Sites[0] or self.Backends[0].Id or self.Origins[0].OriginId
     why: sends all other paths to its bucket, or else to its first origin

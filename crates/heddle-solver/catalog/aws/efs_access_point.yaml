@@ -26,6 +26,13 @@ properties:
 attributes:
   Id: =own('id')
   Arn: =own('arn')
+rules:
+  - make: aws:efs_file_system
+    name: efs_file_system-0
+    reuse: []
+    shared: true
+    into: self.FileSystem
+    why: belongs to a file system
 offers:
   steps:
     - {use: self.FileSystem, by: source, access: readwrite}

@@ -11,6 +11,12 @@ properties:
   SecurityGroups: {type: list(aws:security_group), up: true, derived: solved}
   IpAddress: string
 rules:
+  - make: aws:efs_file_system
+    name: efs_file_system-0
+    reuse: []
+    shared: true
+    into: self.FileSystem
+    why: belongs to a file system
   - {add: =self, to: self.FileSystem.MountTargets}
   - place: self.FileSystem
   - {if: not self.Subnet, set: self.Subnet, to: "=self.FileSystem.Subnets[0]"}

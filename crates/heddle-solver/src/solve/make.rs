@@ -72,13 +72,14 @@ impl Solver<'_> {
                 return None;
             }
         };
-        self.claim(at, &request, run);
+        // Stored first, so that its own rules can find their way back.
         if let Some((owner, path)) = &request.into {
             let property = self.states[*owner].kind.property_at(&path.0)?;
             let named = property.naming(self.id(at));
             let value = if property.repeat == Repeat::List { Value::list([named]) } else { named };
             self.set(*owner, path, value, None, run);
         }
+        self.claim(at, &request, run);
         Some(at)
     }
 

@@ -10,6 +10,7 @@ use crate::catalog::{Leaf, Properties, Property, Repeat};
 use crate::expression::{Expr, Scope};
 use crate::graph::Write;
 use crate::intent::{Setting, conflict};
+use crate::value::NULL;
 use crate::{Cause, PropertyOperator, PropertyPath, Segment, Value};
 
 impl<'a> Solver<'a> {
@@ -33,14 +34,46 @@ impl<'a> Solver<'a> {
 
     /// The last write that gave `path` a value. None did, for a default.
     pub(super) fn cause_of(&self, at: At, path: &PropertyPath) -> Option<&Cause> {
-        let write =
-            self.resources[at].writes.iter().rfind(|write| covers(&write.path, &write.value, path));
-        write.map(|write| &write.cause)
+        let mut writes = self.resources[at].writes.iter();
+        let covers = |it: &&Write| !self.part_of(at, &it.path, &it.value, it.adds, path).is_null();
+        writes.rfind(covers).map(|write| &write.cause)
     }
 
     pub(super) fn is_given(&self, at: At, path: &PropertyPath) -> bool {
-        let mut given = self.states[at].given.iter();
-        given.any(|it| it.operator != PropertyOperator::Remove && covers(&it.path, &it.value, path))
+        self.given_at(at, path).any(|value| !value.is_null())
+    }
+
+    /// What each of the user's settings says of `path`.
+    fn given_at<'s>(&'s self, at: At, path: &'s PropertyPath) -> impl Iterator<Item = &'s Value> {
+        let given =
+            self.states[at].given.iter().filter(|it| it.operator != PropertyOperator::Remove);
+        given.map(move |it| {
+            self.part_of(at, &it.path, &it.value, it.operator == PropertyOperator::Add, path)
+        })
+    }
+
+    /// What a write of `value` to `written` put at `path`. Items that were added to a list are
+    /// found by their contents, as their positions are not their own.
+    fn part_of<'v>(
+        &self,
+        at: At,
+        written: &PropertyPath,
+        value: &'v Value,
+        adds: bool,
+        path: &PropertyPath,
+    ) -> &'v Value {
+        match path.0.strip_prefix(&written.0[..]) {
+            None => &NULL,
+            Some([Segment::Index(_), rest @ ..]) if adds => {
+                let item = self.resources[at].properties.at(&path.0[..=written.0.len()]);
+                value
+                    .items()
+                    .iter()
+                    .find(|added| includes(item, added))
+                    .map_or(&NULL, |it| it.at(rest))
+            }
+            Some(rest) => value.at(rest),
+        }
     }
 
     pub(super) fn apply_equals(&mut self, at: At) {
@@ -257,12 +290,7 @@ impl<'a> Solver<'a> {
             let key = property.and_then(|it| it.key.as_ref());
             let is_rival =
                 |other: &Value| key.map_or(other == item, |key| other.get(key) == item.get(key));
-            let mut given =
-                self.states[at].given.iter().filter(|it| it.operator != PropertyOperator::Remove);
-            let is_the_users = given.any(|it| {
-                path.is_within(&it.path)
-                    && it.value.at(&path.0[it.path.0.len()..]).items().iter().any(is_rival)
-            });
+            let is_the_users = self.given_at(at, path).flat_map(Value::items).any(is_rival);
             if is_the_users || !self.added.insert((at, path.clone(), item.clone())) {
                 continue;
             }
@@ -307,10 +335,6 @@ impl<'a> Solver<'a> {
         let error = conflict(summary, first.as_ref().unwrap_or(&run.cause), &run.cause);
         self.fail(error.help("Rename one of the two resources, or remove one connection."), run);
     }
-}
-
-fn covers(written: &PropertyPath, value: &Value, path: &PropertyPath) -> bool {
-    path.is_within(written) && !value.at(&path.0[written.0.len()..]).is_null()
 }
 
 /// Whether `whole` is `part`, perhaps with defaults and contributions added.

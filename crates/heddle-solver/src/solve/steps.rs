@@ -126,7 +126,7 @@ impl<'a> Solver<'a> {
         };
         let request = Request {
             kind: &make.kind,
-            name: make.name.evaluate(scope, self).as_text().unwrap_or_default().to_owned(),
+            name: make.name.evaluate(scope, self).as_text()?.to_owned(),
             with: make.with.as_ref().map(|with| with.evaluate(scope, self)).unwrap_or_default(),
             into,
             reuse: make.reuse.as_deref(),

@@ -53,6 +53,27 @@ fn what_the_solver_makes_can_be_set_too() {
 }
 
 #[test]
+fn an_added_container_leaves_the_first_its_image_and_its_variables() {
+    let graph = solve(
+        "add ecs_service:web secret:key
+         ecs_service:web -> secret:key
+         ecs_task_definition:web ContainerDefinitions += {Name: side, Image: envoy, Environment: [{Name: KEY_ID, Value: x}]}",
+    );
+    let container =
+        |path: &str| graph.text(&format!("ecs_task_definition:web#ContainerDefinitions{path}"));
+    assert_eq!(container("[0].Image"), "aws:ecr_image:web-web#ImageName");
+    assert_eq!(container("[0].Environment[0].Value"), "aws:secret:key#Id");
+    assert_eq!([container("[1].Image"), container("[1].PortMappings")], ["envoy", "null"]);
+}
+
+#[test]
+fn a_part_that_is_asked_for_alone_gets_its_whole() {
+    let graph = solve("add api_stage:live efs_access_point:data");
+    assert_eq!(graph.names("api_stage"), ["live"]);
+    assert!(graph.has("rest_api:rest_api-0") && graph.has("efs_file_system:efs_file_system-0"));
+}
+
+#[test]
 fn the_users_tags_stay_beside_the_global_tag() {
     let mut intent = heddle_solver::Intent::new(heddle_solver::Catalog::builtin());
     let text = constraints("add sqs_queue:q\n sqs_queue:q Tags = {team: search}");
