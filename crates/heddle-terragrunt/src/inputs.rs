@@ -11,7 +11,7 @@ use std::sync::Arc;
 use heddle_hcl::hcl_edit::Span;
 use heddle_hcl::hcl_edit::expr::{Expression, ObjectKey};
 use heddle_hcl::syntax::{Body, Expr};
-use heddle_hcl::{Budget, Evaluator, Scope, Val};
+use heddle_hcl::{Budget, Evaluator, Scope, Val, constant};
 use heddle_model::{Step, Value};
 use heddle_roots::{from_value, to_value};
 use heddle_source::Location;
@@ -21,7 +21,7 @@ use crate::discover::DECRYPT;
 use crate::unit::{Layer, Unit};
 use crate::uses::{attributes, uses};
 
-pub const MARKER: &str = "heddle-unknown-until-applied";
+const MARKER: &str = "heddle-unknown-until-applied";
 const VARIABLE: &str = "TF_VAR_";
 
 /// A unit's inputs, given the outputs of its dependencies.
@@ -47,7 +47,7 @@ fn is_secret(value: &Value) -> bool {
 }
 
 /// Replaces each part for which `test` holds.
-pub fn replace_parts(value: &mut Value, test: &dyn Fn(&Value) -> bool, with: &Value) {
+fn replace_parts(value: &mut Value, test: &dyn Fn(&Value) -> bool, with: &Value) {
     match test(value) {
         true => *value = with.clone(),
         false => value.parts_mut().into_iter().for_each(|part| replace_parts(part, test, with)),
@@ -186,11 +186,30 @@ impl<'a> Inputs<'a> {
             Some((name.strip_prefix(VARIABLE)?.to_owned(), parse(text)))
         });
         let mut all = Value::Map(parsed.collect());
+        self.unsettle_merged(&mut all);
         self.hide_derived(&mut all);
         let Value::Map(mut marked) = all else { return BTreeMap::new() };
         marked.retain(|_, value| value.has_unknown() || value.has_secret());
-        env.retain(|name, text| !(name.starts_with(VARIABLE) && text.contains(MARKER)));
+        for (name, _) in marked.iter().filter(|(_, value)| value.has_unknown()) {
+            env.remove(&format!("{VARIABLE}{name}"));
+        }
         marked
+    }
+
+    /// A deep merge adds to a collection, but drops the marker that stood for it.
+    fn unsettle_merged(&self, all: &mut Value) {
+        let [own, included @ ..] = &self.unit.layers[..] else { return };
+        let mut strategies =
+            own.body.blocks_of("include").filter_map(|it| it.body.value("merge_strategy"));
+        if !strategies.any(|it| !matches!(constant(it).as_str(), Some("shallow" | "no_merge"))) {
+            return;
+        }
+        for layer in included {
+            for piece in pieces(layer).iter().filter(|it| self.meets(&it.expression, is_unknown)) {
+                let estimate = self.estimate(layer, &piece.expression, is_unknown);
+                all.at_mut(&piece.path).into_iter().for_each(|value| unsettle(value, &estimate));
+            }
+        }
     }
 
     /// Hides what a secret goes into and cannot be worked out without it.
@@ -280,6 +299,18 @@ fn parse(text: &str) -> Value {
     let is_marker = |part: &Value| part.as_str().is_some_and(|it| it.contains(MARKER));
     replace_parts(&mut value, &is_marker, &Value::Unknown);
     value
+}
+
+fn unsettle(value: &mut Value, estimate: &Val) {
+    match (&mut *value, estimate) {
+        (Value::Map(_) | Value::List(_), Val::Unknown) => *value = Value::Unknown,
+        (Value::Map(fields), Val::Map(estimates)) => {
+            for (key, estimate) in estimates.iter() {
+                fields.get_mut(&**key).into_iter().for_each(|field| unsettle(field, estimate));
+            }
+        }
+        _ => {}
+    }
 }
 
 fn hide_open(value: &mut Value, estimate: &Val) {

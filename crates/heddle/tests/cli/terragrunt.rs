@@ -91,6 +91,21 @@ fn a_chain_of_three_plans_applies_plans_empty_and_is_destroyed() {
 }
 
 #[test]
+fn a_deep_merge_into_an_unknown_is_unknown() {
+    let repo = units("tofu");
+    let common = dependency("a", "") + "inputs = { data = { tags = dependency.a.outputs.tags } }\n";
+    let own = "include \"common\" {\n  path = \"../common.hcl\"\n  merge_strategy = \"deep\"\n}\n\
+               inputs = { data = { tags = { own = 1 }, size = 2 } }\n";
+    repo.write("a/terragrunt.hcl", unit("inputs = { data = { team = \"shop\" } }\n"))
+        .write("a/tags.tf", "output \"tags\" { value = terraform_data.node.output }\n")
+        .write("common.hcl", common)
+        .write("b/terragrunt.hcl", unit(own));
+    let set = repo.plan("--all");
+    assert_eq!(attribute(&set, "b", "terraform_data.node", "input.tags")["unknown"], true);
+    assert_eq!(attribute(&set, "b", "terraform_data.node", "input.size")["after"], 2);
+}
+
+#[test]
 fn no_mock_is_shown_or_applied_by_any_route() {
     let repo = units("terraform");
     let generate = "generate \"g\" {\n  path = \"g.tf\"\n  if_exists = \"overwrite\"\n  \
