@@ -1,5 +1,7 @@
+use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -8,24 +10,29 @@ use sha2::{Digest, Sha256};
 pub const MAX_NAME_LENGTH: usize = 200;
 
 /// `provider:type:name` or `provider:type:namespace:name`. Without a name it selects a whole type.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone)]
 pub struct ResourceId(Arc<Parts>);
 
-#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// Solving is mostly looking ids up, so each compares as one string and is hashed once.
 struct Parts {
-    kind: Box<str>,
-    namespace: Box<str>,
-    name: Box<str>,
+    /// The type, the namespace and the name, joined by a character that sorts before all others.
+    text: Box<str>,
+    kind_end: usize,
+    namespace_end: usize,
+    hash: u64,
 }
 
 impl ResourceId {
     /// `kind` is the provider and the type, such as `aws:vpc`.
     pub fn new(kind: &str, namespace: &str, name: &str) -> Self {
-        Self(Arc::new(Parts { kind: kind.into(), namespace: namespace.into(), name: name.into() }))
+        let text = [kind, namespace, name].join("\0").into_boxed_str();
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&text);
+        let (kind_end, namespace_end) = (kind.len(), kind.len() + 1 + namespace.len());
+        Self(Arc::new(Parts { text, kind_end, namespace_end, hash }))
     }
 
     pub fn kind(&self) -> &str {
-        &self.0.kind
+        &self.0.text[..self.0.kind_end]
     }
 
     pub fn provider(&self) -> &str {
@@ -38,11 +45,11 @@ impl ResourceId {
     }
 
     pub fn namespace(&self) -> &str {
-        &self.0.namespace
+        &self.0.text[self.0.kind_end + 1..self.0.namespace_end]
     }
 
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.0.text[self.0.namespace_end + 1..]
     }
 
     pub fn is_selector(&self) -> bool {
@@ -54,6 +61,9 @@ impl ResourceId {
     }
 
     pub fn within(&self, namespace: &str) -> Self {
+        if namespace.is_empty() && self.namespace().is_empty() {
+            return self.clone();
+        }
         Self::new(self.kind(), namespace, self.name())
     }
 
@@ -66,7 +76,33 @@ impl ResourceId {
     }
 }
 
-pub(crate) fn fits_name(character: char) -> bool {
+impl PartialEq for ResourceId {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0.hash == other.0.hash && self.0.text == other.0.text
+    }
+}
+
+impl Eq for ResourceId {}
+
+impl PartialOrd for ResourceId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for ResourceId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.text.cmp(&other.0.text)
+    }
+}
+
+impl Hash for ResourceId {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
+    }
+}
+
+fn fits_name(character: char) -> bool {
     character.is_ascii_alphanumeric() || "_./-[]".contains(character)
 }
 

@@ -1,6 +1,6 @@
 //! The architecture: what the user asked for, in its containers, without the glue.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 
 use crate::catalog::View;
 use crate::expression::Scope;
@@ -29,7 +29,7 @@ impl Graph {
     pub fn architecture(&self) -> Architecture<'_> {
         let named =
             self.connections.iter().flat_map(|it| it.hops.iter().chain([&it.source, &it.target]));
-        let connected: BTreeSet<_> = named.collect();
+        let connected: HashSet<_> = named.collect();
         let is_shown = |it: &&Resource| match it.kind.view {
             View::Parent => true,
             View::Big => it.requested || connected.contains(&it.id),

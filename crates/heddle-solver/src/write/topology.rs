@@ -1,3 +1,5 @@
+use std::collections::{BTreeSet, HashMap, HashSet};
+
 use super::yaml;
 use crate::catalog::View;
 use crate::{Graph, ResourceId, Value};
@@ -8,7 +10,7 @@ fn key(id: &ResourceId) -> String {
         (_, "") => format!("{}/{}", id.kind(), id.name()),
         (_, namespace) => format!("{}:{namespace}/{}", id.kind(), id.name()),
     };
-    key.to_lowercase()
+    key.to_ascii_lowercase()
 }
 
 fn ids(ids: &[&ResourceId]) -> Value {
@@ -22,7 +24,7 @@ fn entry<const N: usize>(fields: [(&str, Value); N]) -> Value {
 /// Names that differ only in case would share a key, so the later ones are left out.
 fn document(entries: impl Iterator<Item = (String, Value)>) -> String {
     let mut text = "provider: aws\n".to_owned();
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     yaml::section(&mut text, "resources", entries.filter(|(key, _)| seen.insert(key.clone())));
     text
 }
@@ -45,18 +47,15 @@ pub fn dataflow(graph: &Graph) -> String {
 
 /// Each resource, and each that must exist before it.
 pub fn deployment(graph: &Graph) -> String {
-    let deploys =
-        |id: &&ResourceId| graph.resources.get(id).is_some_and(|it| !it.kind.lower.is_empty());
-    let entries = graph.resources.values().filter(|it| deploys(&&it.id)).flat_map(|resource| {
-        let own = key(&resource.id);
-        let mut needs: Vec<_> =
-            resource.visible_properties().flat_map(|(_, value)| value.references()).collect();
-        needs.sort();
-        needs.dedup();
-        let needs =
-            needs.into_iter().filter(|id| deploys(id) && **id != resource.id && !resource.imported);
-        let edges: Vec<_> = needs.map(|id| format!("{own} -> {}", key(id))).collect();
-        [own].into_iter().chain(edges).map(|key| (key, Value::Null))
+    let deployed = || graph.resources.values().filter(|it| !it.kind.lower.is_empty());
+    let keys: HashMap<_, _> = deployed().map(|it| (&it.id, key(&it.id))).collect();
+    let entries = deployed().flat_map(|resource| {
+        let own = &keys[&resource.id];
+        let values = resource.visible_properties().filter(|_| !resource.imported);
+        let needs = values.flat_map(|(_, value)| value.references()).filter_map(|id| keys.get(id));
+        let needs: BTreeSet<_> = needs.filter(|other| *other != own).collect();
+        let edges = needs.into_iter().map(move |other| [own, " -> ", other].concat());
+        [own.clone()].into_iter().chain(edges).map(|key| (key, Value::Null))
     });
     document(entries)
 }

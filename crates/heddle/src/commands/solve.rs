@@ -59,7 +59,10 @@ pub fn run(args: Args) -> Outcome {
     let mut diagnostics = diagnostics(&graph.problems);
     diagnostics.extend(write::deployment_policy_warning(&graph));
     terminal::report(&diagnostics);
-    Ok(if graph.is_deployable() { Exit::Done } else { Exit::INVALID_PROPERTIES })
+    let exit = if graph.is_deployable() { Exit::Done } else { Exit::INVALID_PROPERTIES };
+    // Freeing a large graph piece by piece takes a tenth of the run.
+    std::mem::forget(graph);
+    Ok(exit)
 }
 
 impl Input {
