@@ -25,7 +25,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use build::{Built, Declared};
 pub use discover::App;
-use heddle_engines::{Context, Failure, Job, Progress, Stack};
+use heddle_engines::{Context, Failure, Job, Progress, Stack, failure};
 use heddle_model::StackId;
 use heddle_source::{Diagnostic, Location, RepoPath, Tree};
 use heddle_terraform::Terraform;
@@ -65,8 +65,9 @@ pub struct Apps {
     declared: Mutex<BTreeMap<StackId, Arc<Declared>>>,
 }
 
-fn failure(error: impl Into<Diagnostic>) -> Failure {
-    vec![error.into()]
+/// An empty variable counts as unset.
+fn variable<'a>(env: &'a Env, name: &str) -> Option<&'a str> {
+    env.get(name).map(String::as_str).filter(|value| !value.is_empty())
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

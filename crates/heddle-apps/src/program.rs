@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::discover::App;
 use crate::identity::Application;
-use crate::{Apps, sdk};
+use crate::{Apps, sdk, variable};
 
 const PYTHON: &str = "HEDDLE_PYTHON";
 const BOOTSTRAP: &str = "\
@@ -114,7 +114,7 @@ pub fn run(
 ) -> Result<Program, Diagnostic> {
     let (context, debugger) = (&apps.context, apps.options.debugger.as_ref());
     let help = format!("heddle needs Python 3.10 or later, as `python3` on PATH or in {PYTHON}.");
-    let name = app.env.get(PYTHON).filter(|it| !it.is_empty()).map_or("python3", String::as_str);
+    let name = variable(&app.env, PYTHON).unwrap_or("python3");
     let python = heddle_engines::locate(name, &app.env, &context.checkout)
         .ok_or_else(|| Diagnostic::error(format!("cannot find `{name}`")).help(&help))?;
     let scratch = tempfile::tempdir()?;

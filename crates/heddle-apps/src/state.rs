@@ -8,8 +8,8 @@ use heddle_engines::config::StackSettings;
 use heddle_model::Value;
 use heddle_source::{Diagnostic, RepoPath};
 
-use crate::Apps;
 use crate::identity::Identity;
+use crate::{Apps, variable};
 
 const STATE_FILE: &str = "terraform.tfstate";
 /// Each backend that an app can use, and the argument that tells its states apart.
@@ -28,13 +28,11 @@ pub struct Store {
     pub directory: PathBuf,
 }
 
-fn variable<'a>(apps: &'a Apps, name: &str) -> Option<&'a str> {
-    apps.context.env.get(name).map(String::as_str).filter(|value| !value.is_empty())
-}
-
 fn default_directory(apps: &Apps) -> Option<PathBuf> {
-    let home = || Some(Path::new(variable(apps, "HOME")?).join(".local/share"));
-    let data = variable(apps, "XDG_DATA_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+    let home = || Some(Path::new(variable(&apps.context.env, "HOME")?).join(".local/share"));
+    let data = variable(&apps.context.env, "XDG_DATA_HOME")
+        .map(PathBuf::from)
+        .filter(|it| it.is_absolute());
     Some(data.or_else(home)?.join("heddle/apps"))
 }
 
@@ -77,8 +75,9 @@ impl Store {
 
     /// A CI machine is thrown away, and with it the only record of what was made.
     pub fn refuse_if_doomed(&self, apps: &Apps) -> Result<(), Diagnostic> {
-        let is_set =
-            |name: &&str| variable(apps, name).is_some_and(|it| it != "false" && it != "0");
+        let is_set = |name: &&str| {
+            variable(&apps.context.env, name).is_some_and(|it| it != "false" && it != "0")
+        };
         let is_default = self.is_local() && apps.options.state_directory.is_none();
         match CI_VARIABLES.into_iter().find(is_set).filter(|_| is_default) {
             None => Ok(()),
@@ -126,7 +125,8 @@ fn complete(config: &mut BTreeMap<String, String>, app: &Identity) -> Result<Str
 
 /// A warning, if Klotho's own state says that it has deployed the app.
 pub fn klotho_copy(apps: &Apps, app: &Identity) -> Option<String> {
-    let usual = variable(apps, "HOME").map(|home| Path::new(home).join(".k2/projects"));
+    let usual =
+        variable(&apps.context.env, "HOME").map(|home| Path::new(home).join(".k2/projects"));
     let is_live = |file: &PathBuf| {
         let Ok(text) = std::fs::read_to_string(file) else { return false };
         let Ok(documents) = heddle_yaml::parse(&text, "state.yaml") else { return true };

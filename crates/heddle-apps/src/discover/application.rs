@@ -4,14 +4,10 @@ use heddle_source::{Diagnostic, Location, RepoPath};
 use heddle_yaml::Node;
 
 use super::tokens::{Token, arguments};
-use crate::Env;
 use crate::identity::{Application, ENVIRONMENT, Identity, KLOTHO_ENVIRONMENT};
+use crate::{Env, variable};
 
 const PARAMETERS: [&str; 4] = ["name", "project", "environment", "default_region"];
-
-fn variable<'a>(env: &'a Env, name: &str) -> Option<&'a str> {
-    env.get(name).map(String::as_str).filter(|value| !value.is_empty())
-}
 
 /// With the same defaults as `Application` in the SDK.
 fn identity(name: &str, project: Option<&str>, environment: Option<&str>, env: &Env) -> Identity {

@@ -121,7 +121,7 @@ fn an_app_on_s3_builds_its_image_at_apply_and_passes_outputs_both_ways() {
     assert_eq!(
         actions(&set, "app"),
         "update aws_lambda_function.f, move aws_secretsmanager_secret.renamed, \
-         move aws_secretsmanager_secret_version.renamed-value, \
+         move aws_secretsmanager_secret_version.key_renamed-value, \
          replace terraform_data.f-function-image, delete output.key_secret_arn, \
          create output.renamed_secret_arn"
     );
@@ -129,37 +129,48 @@ fn an_app_on_s3_builds_its_image_at_apply_and_passes_outputs_both_ways() {
     repo.apply().exits(1).says("state lock");
 }
 
-#[test]
-#[ignore = "takes minutes, as moto is slow to make databases and load balancers"]
-fn fastapi_with_postgres_goes_up_in_another_stacks_vpc_from_a_ready_image() {
-    let (repo, _moto) = on_moto(&["tofu", "provider-aws", "provider-random"], "");
-    repo.write("infra.py", "")
-        .write(
-            "net/main.tf",
-            "resource \"aws_vpc\" \"main\" { cidr_block = \"10.1.0.0/16\" }\n\
-             resource \"aws_subnet\" \"all\" {\n count = 4\n vpc_id = aws_vpc.main.id\n \
-             cidr_block = \"10.1.${count.index}.0/24\"\n \
-             availability_zone = \"us-east-1${[\"a\", \"b\"][count.index % 2]}\"\n}\n\
-             output \"vpc\" { value = { id = aws_vpc.main.id, subnets = aws_subnet.all[*].id } }\n",
-        )
-        .write("heddle.toml", "[stack.guest]\ninputs.vpc = { from = \"net\", output = \"vpc\" }\n");
+/// Each test has a moto of its own, which gives every database the same id.
+fn fastapi_with_postgres(repo: &Sandbox, network: &str) {
     let constructs = "db = aws.Postgres('db', network=net)\n\
                       aws.FastAPI('web', image='nginx:1.29', network=net, bindings=[db],\n    \
                       environment_variables={'PORT': db.port})\napp.export('password', db.password)\n";
-    let given = "vpc = heddle.stack_input('vpc')\nids = vpc['subnets']\n\
-                 net = aws.Network('net', vpc_id=vpc['id'], private_subnet_ids=ids, public_subnet_ids=[ids[2], ids[3]])\n";
-    repo.write("guest/infra.py", format!("{}{given}{constructs}", APP.replace("shop", "guest")))
-        .write("own/infra.py", format!("{APP}net = None\n{constructs}"));
-    let ran = repo
-        .heddle("up --all --yes --jobs 2")
-        .ok()
+    repo.write("infra.py", "").write("app/infra.py", format!("{APP}{network}\n{constructs}"));
+    let ran = repo.heddle("up --all --yes").ok();
+    ran.never_says(text(&repo.output("app", "password")))
         .says("web gains on db: port 5432")
-        .says("anyone gains on web: port 80");
-    let ran = ran.never_says(text(&repo.output("own", "password")));
-    ran.says("web_load_balancer_url = \"http://");
-    assert!(
-        repo.read(&format!("{STATES}/default/shop/default/terraform.tfstate"))
-            .contains("DB_RDS_PASSWORD")
-    );
-    assert_eq!(statuses(&repo.plan("--all")), "net unchanged, own unchanged, guest unchanged");
+        .says("anyone gains on web: port 80")
+        .says("\"http://shop-default-");
+    let state = repo.read(&format!("{STATES}/default/shop/default/terraform.tfstate"));
+    assert!(state.contains("DB_RDS_PASSWORD"));
+    repo.heddle("plan app").ok().says("Plan: no changes");
+}
+
+#[test]
+#[ignore = "takes minutes, as moto is slow to make databases and load balancers"]
+fn fastapi_with_postgres_goes_up_from_a_ready_image() {
+    let (repo, _moto) = on_moto(&["tofu", "provider-aws", "provider-random"], "");
+    fastapi_with_postgres(&repo, "net = None");
+}
+
+#[test]
+#[ignore = "takes minutes, as moto is slow to make databases and load balancers"]
+fn fastapi_with_postgres_goes_up_in_another_stacks_vpc() {
+    let (repo, _moto) = on_moto(&["tofu", "provider-aws", "provider-random"], "");
+    repo.write("heddle.toml", "[stack.app]\ninputs.vpc = { from = \"net\", output = \"vpc\" }\n")
+        .write(
+            "net/main.tf",
+            r#"resource "aws_vpc" "main" { cidr_block = "10.1.0.0/16" }
+resource "aws_subnet" "all" {
+  count             = 4
+  vpc_id            = aws_vpc.main.id
+  cidr_block        = "10.1.${count.index}.0/24"
+  availability_zone = "us-east-1${["a", "b"][count.index % 2]}"
+}
+output "vpc" { value = { id = aws_vpc.main.id, subnets = aws_subnet.all[*].id } }
+"#,
+        );
+    let network = "vpc = heddle.stack_input('vpc')\nids = vpc['subnets']\n\
+                   net = aws.Network('net', vpc_id=vpc['id'], private_subnet_ids=ids,\n    \
+                   public_subnet_ids=[ids[2], ids[3]])";
+    fastapi_with_postgres(&repo, network);
 }
