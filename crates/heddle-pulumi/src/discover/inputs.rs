@@ -16,7 +16,7 @@ const SOURCE_ENDINGS: [&str; 15] = [
     ".kt", ".scala", ".cue",
 ];
 /// These decide how a program is built, from its own directory or one above.
-const MANIFESTS: [&str; 24] = [
+const MANIFESTS: [&str; 25] = [
     "package.json",
     "package-lock.json",
     "yarn.lock",
@@ -26,6 +26,7 @@ const MANIFESTS: [&str; 24] = [
     ".npmrc",
     ".yarnrc.yml",
     "tsconfig.json",
+    "tsconfig.base.json",
     "requirements.txt",
     "pyproject.toml",
     "poetry.lock",
@@ -64,6 +65,8 @@ struct Search<'a> {
     project: &'a Project,
     pending: Vec<(RepoPath, Via)>,
     seen: BTreeSet<RepoPath>,
+    /// What an import may start with, and where that leads.
+    aliases: Vec<(String, RepoPath)>,
     program: Program,
 }
 
@@ -73,8 +76,8 @@ impl<'a> Finder<'a> {
     }
 
     pub fn program(&self, project: &Project) -> Program {
-        let (pending, seen, program) = Default::default();
-        let mut search = Search { finder: self, project, pending, seen, program };
+        let (pending, seen, aliases, program) = Default::default();
+        let mut search = Search { finder: self, project, pending, seen, aliases, program };
         search.add(&project.file, &Via::default());
         if project.is_yaml() {
             search.start_from_yaml();
@@ -147,6 +150,7 @@ impl Search<'_> {
         if !main.starts_with(&project.directory) {
             self.add(&main, &Via::default().then(format!("`main` in {}", project.file)));
         }
+        self.aliases = project.directory.ancestors().flat_map(|it| aliases(tree, &it)).collect();
         let via = Via::default().then(format!("a manifest above {}", project.directory));
         for above in project.directory.ancestors().skip(1) {
             let manifests = MANIFESTS.map(|name| above.child(name));
@@ -203,12 +207,16 @@ impl Search<'_> {
             named.extend(path.map(|path| (path, found.start())));
         }
         if name == "package.json" {
-            let local = regex!(r#""([^"]+)"\s*:\s*"(?:workspace:[^"]*|\*)"|"(@[^"]+)"\s*:"#);
-            for found in local.captures_iter(&text) {
-                let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
-                let package = self.finder.package(name).cloned();
-                named.extend(package.map(|path| (path, found.get_match().start())));
+            let manifest: Json = serde_json::from_str(&text).unwrap_or_default();
+            let lists = ["dependencies", "devDependencies"].map(|key| manifest[key].as_object());
+            for name in lists.into_iter().flatten().flat_map(|list| list.keys()) {
+                let offset = text.find(&format!("\"{name}\"")).unwrap_or_default();
+                named.extend(self.finder.package(name).map(|path| (path.clone(), offset)));
             }
+        }
+        for (alias, path) in self.aliases.iter().filter(|_| is_source) {
+            let import = ['"', '\''].iter().find_map(|quote| text.find(&format!("{quote}{alias}")));
+            named.extend(import.map(|offset| (path.clone(), offset)));
         }
         if let Some((module, top)) = name.ends_with(".go").then(|| go_module(tree, file)).flatten()
         {
@@ -247,6 +255,23 @@ fn existing(tree: &dyn Tree, path: RepoPath) -> Option<RepoPath> {
     let stem = path.as_str().trim_end_matches(".js");
     let files = [".ts", ".tsx", ".js", ".json"].map(|it| RepoPath::new(&format!("{stem}{it}")));
     files.into_iter().flatten().find(|file| tree.has_file(file))
+}
+
+/// The `paths` of a directory's TypeScript settings, which are not always plain JSON.
+fn aliases(tree: &dyn Tree, directory: &RepoPath) -> Vec<(String, RepoPath)> {
+    let files = ["tsconfig.json", "tsconfig.base.json"].map(|name| directory.child(name));
+    let present = files.iter().filter(|file| tree.has_file(file));
+    let mut found = Vec::new();
+    for text in present.filter_map(|file| tree.read_text(file).ok()) {
+        let base = regex!(r#""baseUrl"\s*:\s*"([^"]*)""#).captures(&text);
+        let base = base.and_then(|base| directory.join(&base[1])).unwrap_or(directory.clone());
+        let paths = regex!(r#""paths"\s*:\s*\{[^}]*"#).find(&text).map_or("", |it| it.as_str());
+        for entry in regex!(r#""([^"*]+)\*?"\s*:\s*\[\s*"([^"*]*)"#).captures_iter(paths) {
+            let path = base.join(&entry[2]).and_then(|path| existing(tree, path));
+            found.extend(path.map(|path| (entry[1].to_owned(), path)));
+        }
+    }
+    found
 }
 
 /// The name and directory of the module that a Go file belongs to.

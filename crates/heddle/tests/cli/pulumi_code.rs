@@ -96,7 +96,13 @@ fn a_change_reaches_the_programs_that_use_the_file() {
     let repo = repository(&[]);
     repo.write("web/Pulumi.yaml", "name: web\nruntime: nodejs\n")
         .write("web/src/index.ts", "import { tags } from '../../lib/tags';")
-        .write("web/package.json", r#"{"dependencies": {"kit": "workspace:*"}}"#)
+        .write("web/package.json", r#"{"dependencies": {"kit": "^1.0.0"}}"#)
+        .write("web/alias.ts", "import '@shop/dns';")
+        .write(
+            "tsconfig.base.json",
+            r#"{"paths": {"@shop/dns": ["dns/index.ts"], "@shop/lib/*": ["lib/*"]}}"#,
+        )
+        .write("dns/index.ts", "")
         .write("lib/tags.ts", "export * from './names.js';")
         .write("lib/names.ts", "")
         .write("lib/unused.ts", "")
@@ -118,6 +124,7 @@ fn a_change_reaches_the_programs_that_use_the_file() {
         ("lib/unused.ts", ""),
         ("web/added.json", "web"),
         ("packages/kit/index.ts", "web"),
+        ("dns/index.ts", "web"),
         ("go/parts/db.go", "go/api"),
         ("go/go.mod", "go/api"),
         ("motd", "web/inner"),
