@@ -13,7 +13,7 @@ use crate::cluster::{Cluster, Mentions, Survey, Unit, clusters};
 use crate::helm::Helm;
 use crate::object::{KUSTOMIZE_GROUP, ObjectId};
 use crate::preview::{Comparison, Place, standing_notes};
-use crate::secrecy::{SecretNames, redacted, shown_id};
+use crate::secrecy::{SecretHashes, redacted, shown_id};
 use crate::source::Sources;
 use crate::stacks::stacks;
 use crate::supply::{self, Link, Remade};
@@ -116,11 +116,11 @@ impl Flux {
                     .detail(masker.text(reason)),
             ],
         })?;
-        let names = SecretNames::among(objects);
+        let hashes = SecretHashes::between(&[], objects);
         let (mut documents, mut is_masked) = (Vec::new(), false);
         for object in objects {
             let mut node =
-                if show_secrets { object.node.clone() } else { redacted(object, &names, &masker) };
+                if show_secrets { object.node.clone() } else { redacted(object, &hashes, &masker) };
             is_masked |= !node.same_value(&object.node);
             let owner =
                 if show_secrets { detail.unit.clone() } else { shown_id(unit.definition()) };

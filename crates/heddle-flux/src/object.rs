@@ -94,6 +94,8 @@ pub struct Object {
     pub node: Node,
     /// Its name ends in a generator's hash.
     pub hashed: bool,
+    /// A secret could be guessed from that hash.
+    pub has_secret_hash: bool,
     /// SOPS encrypted it, or the input of its generator.
     pub encrypted: bool,
     /// It is from the `crds` directory of a chart, which Helm never deletes from.
@@ -124,6 +126,7 @@ impl From<heddle_kustomize::Object> for Object {
             id: ObjectId::of(&built.node),
             node: built.node.clone(),
             hashed: built.unhashed_name.is_some(),
+            has_secret_hash: false,
             encrypted: false,
             is_permanent: false,
             built,

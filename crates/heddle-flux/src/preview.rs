@@ -136,6 +136,14 @@ impl<'a> Comparison<'a> {
         differences.extend(charts.differences);
         let mut news = self.news();
         news.extend(charts.notes);
+        let unseen = then.zip(now).map(|(then, now)| beyond_the_render(then, now));
+        match unseen.unwrap_or_default() {
+            unseen if differences.is_empty() && !unseen.is_empty() => {
+                notes.extend(news);
+                return Outcome::Skipped(unseen.join(" "));
+            }
+            unseen => news.extend(unseen),
+        }
         if differences.is_empty() && news.is_empty() && self.job.only_a_reader {
             return current;
         }
@@ -255,6 +263,9 @@ impl<'a> Comparison<'a> {
             (Some(why), None) => difference.forget(why),
             (None, heir) => {
                 difference.delete();
+                if object.id == self.unit.definition().id && heir.is_none() {
+                    difference.change.warnings.push("It prunes itself, and Flux may then delete all that it applied, other Kustomizations and their objects too.".to_owned());
+                }
                 match heir {
                     Some(heir) => difference.change.warnings.insert(0, format!(
                         "It moves to {heir}, which is a race: if this Kustomization reconciles first, Flux deletes it and makes it anew. Mark it `kustomize.toolkit.fluxcd.io/prune: disabled` in an earlier change."
@@ -289,6 +300,7 @@ impl<'a> Comparison<'a> {
                 .notes
                 .push(format!("{} applies it too.", shown_id(other.definition())));
         }
+        difference.warn_of_non_strings();
         let fields = listed(difference.mark_immutable());
         let is_forced = object.directs("force", "enabled")
             || self.head.unit.is_some_and(|unit| unit.definition().spec_flag("force"));
@@ -321,6 +333,31 @@ impl<'a> Comparison<'a> {
             .map(|id| Pair { before: find(self.base, id), after: find(Some(self.head), id) });
         pairs.filter(|pair| pair.before.is_some() || pair.after.is_some()).collect()
     }
+}
+
+/// Sentences on how the cluster may change although both renders are the same.
+fn beyond_the_render(then: &Unit, now: &Unit) -> Vec<String> {
+    let mut sentences = Vec::new();
+    if let (Some(old), Some(new)) = (&then.source.stands_for, &now.source.stands_for)
+        && old != new
+    {
+        sentences.push(format!(
+            "Its source moves from {old} to {new}, and what differs between those is not shown."
+        ));
+    }
+    if then.definition().spec_flag("suspend") && !now.definition().spec_flag("suspend") {
+        sentences.push(
+            "It is resumed, so Flux also applies what changed while it was suspended, which is not shown."
+                .to_owned(),
+        );
+    }
+    if then.remote() != now.remote() {
+        sentences.push(
+            "Its `kubeConfig` changes. If that leads to another cluster, Flux creates all its objects there and leaves those in the old one."
+                .to_owned(),
+        );
+    }
+    sentences
 }
 
 fn is_same_failure(now: &Unit, then: &Unit) -> bool {

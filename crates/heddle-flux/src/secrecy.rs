@@ -1,8 +1,9 @@
 //! Which values of an object must not be shown.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use heddle_kustomize::HASH_MASK;
 use heddle_model::{MASK, Masker, Secrets, Value, hide_by_name};
 use heddle_yaml::Node;
 
@@ -63,7 +64,12 @@ pub fn concealed(object: &Object) -> Marks {
             marks.hide(leaf);
         }
     }
-    visit(&object.node, &mut |node| {
+    conceal_by_name(&object.node, &mut marks);
+    marks
+}
+
+pub fn conceal_by_name(node: &Node, marks: &mut Marks) {
+    visit(node, &mut |node| {
         for (key, value) in node.entries() {
             let is_digest = key.contains("checksum") && key.contains("secret");
             let is_named = |text| has_secret_name(key, node.text_at(&["name"]), text);
@@ -72,26 +78,53 @@ pub fn concealed(object: &Object) -> Marks {
             }
         }
     });
-    marks
 }
 
-/// The names of generated Secrets, whose hashes derive from their values, and what to show instead.
-#[derive(Default)]
-pub struct SecretNames(HashMap<String, String>);
+/// Notes whether a generator hashed a secret. If so, the masker catches the hash in messages and
+/// in what a chart makes of the name.
+pub fn conceal_hash(secrets: &Secrets, object: &mut Object) {
+    let Some(hash) = object.built.hash() else { return };
+    // The hash is of the content before substitution.
+    let hashed = Object::from(object.built.clone());
+    let marks = concealed(&hashed);
+    let is_secret = |entry| marks.is_secret(entry) || hashed.built.is_secret(entry);
+    if object.is_secret() || hashed.data().any(|(_, entry)| is_secret(entry)) {
+        secrets.add_text(hash);
+        object.has_secret_hash = true;
+    }
+}
 
-impl SecretNames {
-    pub fn among<'a>(objects: impl IntoIterator<Item = &'a Arc<Object>>) -> Self {
-        let generated = objects.into_iter().filter(|object| object.hashed && object.is_secret());
-        Self(
-            generated
-                .map(|secret| (secret.id.name.clone(), format!("{}-(hash)", secret.stem())))
-                .collect(),
-        )
+/// The hash suffixes that derive from secrets, and whether each takes the place of another.
+pub struct SecretHashes<'a>(BTreeMap<&'a str, bool>);
+
+impl<'a> SecretHashes<'a> {
+    pub fn between(before: &'a [Arc<Object>], after: &'a [Arc<Object>]) -> Self {
+        let hash = |object: &'a Object| object.built.hash().filter(|_| object.has_secret_hash);
+        let stems: HashSet<_> = before.iter().filter(|it| it.hashed).map(|it| it.stem()).collect();
+        let new = after.iter().filter_map(|it| Some((hash(it)?, stems.contains(it.stem()))));
+        Self(new.chain(before.iter().filter_map(|it| Some((hash(it)?, false)))).collect())
     }
 
-    pub fn shown(&self, text: &str) -> String {
-        let named = self.0.iter().filter(|(name, _)| text.contains(name.as_str()));
-        named.fold(text.to_owned(), |text, (name, shown)| text.replace(name, shown))
+    /// The same on both sides, whatever the hash.
+    pub fn steady(&self, text: &str) -> String {
+        self.replaced(text, HASH_MASK)
+    }
+
+    pub fn shown(&self, node: &Node) -> Node {
+        let mut node = node.clone();
+        node.walk_mut(&mut |part| {
+            if let Some(text) = part.text().filter(|it| self.0.keys().any(|hash| it.contains(hash)))
+            {
+                *part = Node::string(self.replaced(text, "(new hash)"), part.location.clone());
+            }
+        });
+        node
+    }
+
+    fn replaced(&self, text: &str, renewed: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, (hash, is_renewed)| {
+            text.replace(hash, if *is_renewed { renewed } else { HASH_MASK })
+        })
     }
 }
 
@@ -105,14 +138,14 @@ pub fn shown_id(object: &Object) -> ObjectId {
             *part = if is_one_word { mark.template.to_string() } else { MASK.to_owned() };
         }
     }
-    if object.hashed && object.is_secret() && id.name == object.id.name {
-        id.name = format!("{}-(hash)", object.stem());
+    if let Some(hash) = object.built.hash().filter(|_| object.has_secret_hash) {
+        id.name = id.name.replace(hash, HASH_MASK);
     }
     id
 }
 
 /// The object with a mask in place of each secret.
-pub fn redacted(object: &Object, names: &SecretNames, masker: &Masker) -> Node {
+pub fn redacted(object: &Object, hashes: &SecretHashes, masker: &Masker) -> Node {
     let marks = concealed(object);
     let mut node = object.node.clone();
     node.walk_mut(&mut |part| {
@@ -124,7 +157,7 @@ pub fn redacted(object: &Object, names: &SecretNames, masker: &Masker) -> Node {
         }
         let Some(text) = part.text() else { return };
         let shown =
-            if marks.is_secret(part) { MASK.to_owned() } else { masker.text(&names.shown(text)) };
+            if marks.is_secret(part) { MASK.to_owned() } else { masker.text(&hashes.steady(text)) };
         if shown != text {
             *part = Node::string(shown, part.location.clone());
         }

@@ -3,10 +3,11 @@
 use heddle_yaml::{Entry, Node};
 
 use crate::layer::{Layer, Run};
+use crate::object::{secret_hashes, without_hashes};
 use crate::order::{self, Ranking};
 use crate::resource::{Resource, check_unique, stringify};
 use crate::shape::Settings;
-use crate::{Object, Result, documents, hash, origin, problem, references, try_all, vars};
+use crate::{Failure, Object, Result, documents, hash, origin, problem, references, try_all, vars};
 
 const INTERNAL: &str = "internal.config.kubernetes.io/";
 /// Notes that other tools leave about files, which kustomize removes.
@@ -23,8 +24,21 @@ const FILE_NOTES: [&str; 8] = [
 
 impl Run<'_> {
     pub fn finish(&self, top: &Node, layer: &mut Layer) -> Result<Vec<Object>> {
-        let options = &self.builder.options;
         hash::add_suffixes(&mut layer.resources, &self.schema)?;
+        let hashed = layer.resources.iter().filter(|resource| resource.unhashed_name.is_some());
+        let hashed: Vec<_> = hashed.cloned().map(Object::from).collect();
+        let mut objects = self.finish_hashed(top, layer);
+        if let Err(Failure::Invalid(problems)) = &mut objects {
+            let hashes: Vec<_> = secret_hashes(&hashed).collect();
+            for text in problems.iter_mut().flat_map(|it| [&mut it.summary, &mut it.detail]) {
+                *text = without_hashes(text, &hashes);
+            }
+        }
+        objects
+    }
+
+    fn finish_hashed(&self, top: &Node, layer: &mut Layer) -> Result<Vec<Object>> {
+        let options = &self.builder.options;
         try_all(&layer.resources, Resource::check_history)?;
         references::update(layer, &self.schema)?;
         vars::substitute(layer)?;

@@ -37,7 +37,7 @@ use heddle_source::{Diagnostic, Location, RepoPath};
 
 pub use builder::{Builder, transform};
 pub use language::lenient;
-pub use object::{MASK, Object, Removal};
+pub use object::{HASH_MASK, MASK, Object, Removal, masked};
 
 /// The names that make a directory a kustomization.
 pub const KUSTOMIZATION_FILES: [&str; 3] =

@@ -8,6 +8,8 @@ use crate::shape::Settings;
 
 /// What [`Object::masked`] shows in place of a secret.
 pub const MASK: &str = "(secret)";
+/// What shows in place of a hash suffix, if a secret could be guessed from it.
+pub const HASH_MASK: &str = "(hash)";
 
 /// A rendered object. Each of its nodes stands at the line that set it last.
 #[derive(Clone, Debug)]
@@ -90,6 +92,12 @@ impl Object {
         self.trail.is_secret(field)
     }
 
+    /// The suffix that a generator gave its name.
+    pub fn hash(&self) -> Option<&str> {
+        let name = self.node.text_at(&["metadata", "name"])?;
+        name.strip_prefix(self.unhashed_name.as_ref()?)?.strip_prefix('-')
+    }
+
     /// The object with [`MASK`] for the values of Secrets (also of those that it embeds or
     /// patches), for what was copied out of them, and for SOPS ciphertext.
     pub fn masked(&self) -> Node {
@@ -127,12 +135,46 @@ impl Object {
     }
 }
 
+/// Each object [masked](Object::masked), and with [`HASH_MASK`] for every hash of a secret.
+pub fn masked(objects: &[Object]) -> Vec<Node> {
+    let mut nodes: Vec<_> = objects.iter().map(Object::masked).collect();
+    let hashes: Vec<_> = secret_hashes(objects).collect();
+    for node in nodes.iter_mut().filter(|_| !hashes.is_empty()) {
+        node.walk_mut(&mut |part| {
+            if let Some(text) = part.text().filter(|it| hashes.iter().any(|hash| it.contains(hash)))
+            {
+                *part = Node::string(without_hashes(text, &hashes), part.location.clone());
+            }
+        });
+    }
+    nodes
+}
+
+pub fn secret_hashes(objects: &[Object]) -> impl Iterator<Item = &str> {
+    objects.iter().filter_map(|object| object.hash().filter(|_| object.may_hide(&object.node)))
+}
+
+pub fn without_hashes(text: &str, hashes: &[&str]) -> String {
+    hashes.iter().fold(text.to_owned(), |text, hash| text.replace(hash, HASH_MASK))
+}
+
+/// Whether this is a patch and its target, and may set the values of a Secret.
+fn patches_secret(node: &Node) -> bool {
+    let Some(target) = node.get("target") else { return false };
+    let patch = node.str("patch");
+    patch.contains("/stringData")
+        || match target.text_at(&["kind"]) {
+            Some(kind) => {
+                kind.split('|').any(|kind| kind.trim_matches(['(', ')', '^', '$']) == "Secret")
+            }
+            None => patch.contains("/data"),
+        }
+}
+
 fn secret_fields(node: &Node) -> &'static [&'static [&'static str]] {
     if node.str("kind") == "Secret" {
         &[&["data"], &["stringData"], &["sops"]]
-    } else if node.text_at(&["target", "kind"]).is_some_and(|kind| {
-        kind.split('|').any(|kind| kind.trim_matches(['(', ')', '^', '$']) == "Secret")
-    }) {
+    } else if patches_secret(node) {
         &[&["patch"]]
     } else if node.at(&["sops", "mac"]).is_some() {
         &[&["sops"]]

@@ -236,13 +236,33 @@ impl<'a> Renderer<'a> {
             if object.is_secret() {
                 secrecy::remember_secret(&self.context.secrets, &object);
             }
+            secrecy::conceal_hash(&self.context.secrets, &mut object);
             if !object.id.is("kustomize.config.k8s.io", "Kustomization") {
                 objects.push(Arc::new(object));
             }
         }
+        errors.extend(repeated(&objects));
         errors.dedup();
         if errors.is_empty() { Ok(objects) } else { Err(Unbuilt::Failed(errors)) }
     }
+}
+
+/// kustomize refuses two objects with one id, but substitution can still make them.
+fn repeated(objects: &[Arc<Object>]) -> Vec<Diagnostic> {
+    let mut seen = HashMap::new();
+    let repeat = |object: &Arc<Object>| {
+        let written = [&["apiVersion"][..], &["metadata", "namespace"]]
+            .map(|keys| object.node.text_at(keys).map(str::to_owned));
+        let first = seen.insert((object.id.clone(), written), object.clone())?;
+        // A default may stand where the cluster has a value.
+        let is_certain = first.marks.unread().is_empty() && object.marks.unread().is_empty();
+        let id = secrecy::shown_id(if first.marks.is_empty() { object } else { &first });
+        let error = Diagnostic::error(format!("after substitution, {id} is defined twice"))
+            .at(object.node.location.clone())
+            .help(format!("Rename it, or the one at {}.", first.node.location));
+        is_certain.then_some(error)
+    };
+    objects.iter().filter_map(repeat).collect()
 }
 
 fn incomplete(object: &Object) -> Option<Diagnostic> {

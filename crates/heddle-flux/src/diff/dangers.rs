@@ -1,9 +1,10 @@
 //! Changes that lose data, restart pods, or that the API server refuses.
 
-use heddle_model::Action;
+use heddle_model::{Action, Value};
 
 use super::Difference;
 use crate::object::Object;
+use crate::words::listed;
 
 /// Group, kind and fields.
 const IMMUTABLE: [(&str, &str, &str); 16] = [
@@ -81,6 +82,29 @@ impl Difference {
             }
         }
         found
+    }
+
+    /// Substitution drops quotes, so `"${PORT}"` easily becomes a number where none is allowed.
+    pub fn warn_of_non_strings(&mut self) {
+        let Some(after) = &self.after else { return };
+        let is_built_in = ["", "apps", "batch"].contains(&after.id.group.as_str());
+        let takes_string =
+            |keys: &[String]| match &keys.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+                ["data", _] => after.id.is("", "ConfigMap"),
+                ["metadata", "labels" | "annotations", _] => true,
+                [.., "env", "value"] => is_built_in,
+                _ => false,
+            };
+        let wrong = self.fields.iter().filter(|field| {
+            matches!(field.edit.after, Value::Number(_) | Value::Bool(_))
+                && takes_string(&field.keys)
+        });
+        let paths = listed(wrong.map(|field| field.edit.path.clone()));
+        if !paths.is_empty() {
+            self.change.warnings.push(format!(
+                "{paths} must be text, so Flux will fail to apply this Kustomization. Quote it; around a variable, the quotes must come from a variable too."
+            ));
+        }
     }
 
     pub fn replace(&mut self, why: String) {

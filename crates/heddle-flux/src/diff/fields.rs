@@ -7,7 +7,7 @@ use heddle_source::{Location, RepoPath};
 use heddle_yaml::{Dialect, Entry, Node, Style};
 
 use crate::object::{Object, leaves};
-use crate::secrecy::{SecretNames, concealed};
+use crate::secrecy::{SecretHashes, concealed};
 use crate::substitute::{Content, Marks};
 
 /// The fields by which list items are paired: the first that all have, and no two alike.
@@ -27,7 +27,7 @@ pub struct Field {
 pub struct Surroundings<'a> {
     /// The files that the change touches, sorted.
     pub changed: &'a [RepoPath],
-    pub secret_names: SecretNames,
+    pub hashes: SecretHashes<'a>,
 }
 
 impl Surroundings<'_> {
@@ -89,9 +89,13 @@ fn has_parts(node: &Node) -> bool {
 
 impl Walk<'_> {
     fn compare(&mut self, before: Option<&Node>, after: Option<&Node>) {
-        // To Helm, a null removes a default; to Kubernetes it is the same as no value.
-        let null_counts = self.after.id.kind == "HelmRelease"
-            && self.keys.get(1).is_some_and(|key| key == "values");
+        // To Helm, a null removes a default, and in a ConfigMap it is an empty value. Elsewhere it
+        // is the same as no value.
+        let null_counts = match self.after.id.kind.as_str() {
+            "HelmRelease" => self.keys.get(1).is_some_and(|key| key == "values"),
+            "ConfigMap" | "Secret" => matches!(&self.keys[..], [data, _] if data == "data"),
+            _ => false,
+        };
         let [before, after] =
             [before, after].map(|node| node.filter(|node| null_counts || !node.is_null()));
         let is_same = match (before, after) {
@@ -108,7 +112,13 @@ impl Walk<'_> {
         if is_new_schema || !sides().any(has_parts) {
             self.whole(before, after, is_same);
         } else if sides().all(|node| node.as_mapping().is_some()) {
+            let listed = self.fields.len();
             self.mappings(before, after);
+            // A mapping of nulls is still there: as a selector, it selects everything.
+            let is_metadata = self.keys.last().is_some_and(|key| key == "metadata");
+            if self.fields.len() == listed && sides().count() == 1 && !is_metadata {
+                self.whole(before, after, false);
+            }
         } else if sides().all(|node| node.as_sequence().is_some()) {
             self.lists(before.map_or(&[], Node::items), after.map_or(&[], Node::items));
         } else {
@@ -170,9 +180,7 @@ impl Walk<'_> {
         let names = |items: &'_ [Node], key: &str| -> Vec<String> {
             items
                 .iter()
-                .map(|item| {
-                    self.around.secret_names.shown(item.text_at(&[key]).unwrap_or_default())
-                })
+                .map(|item| self.around.hashes.steady(item.text_at(&[key]).unwrap_or_default()))
                 .collect()
         };
         let keyed =
@@ -278,10 +286,6 @@ impl Walk<'_> {
             new.hide();
         } else if is_same {
             new = Value::Unknown;
-        } else if old == new
-            && let Value::String(text) = &mut new
-        {
-            *text = text.replace("(hash)", "(new hash)");
         }
         let texts = [before, after].map(|node| node.and_then(Node::text).map(str::to_owned));
         let is_reencrypted = hides_ciphertext
@@ -301,11 +305,11 @@ impl Walk<'_> {
 
     fn value(&self, side: usize, node: Option<&Node>) -> Value {
         let Some(node) = node else { return Value::Null };
-        let mut value = match Value::from(&node.to_json(Dialect::Resource)) {
-            Value::Null => "null".into(),
-            Value::String(text) => Value::String(self.around.secret_names.shown(&text)),
-            other => other,
-        };
+        let mut value =
+            match Value::from(&self.around.hashes.shown(node).to_json(Dialect::Resource)) {
+                Value::Null => "null".into(),
+                other => other,
+            };
         if leaves(node).into_iter().any(|leaf| self.marks[side].is_secret(leaf)) {
             value.hide();
         }

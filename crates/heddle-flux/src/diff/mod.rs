@@ -12,7 +12,7 @@ use heddle_model::{Action, Change, Proposal, Value};
 use heddle_source::{Location, RepoPath};
 
 use crate::object::{Object, ObjectId};
-use crate::secrecy::{SecretNames, shown_id};
+use crate::secrecy::{SecretHashes, shown_id};
 
 /// One object that is added, removed or changed. What becomes of a removed one is left to the
 /// caller, who knows the controller's rules.
@@ -51,6 +51,7 @@ impl Difference {
             let listing =
                 object.built.listed_at.iter().find(|at| at.line > 0 && around.is_changed(at));
             change.causes.extend([&object.node.location].into_iter().chain(listing).cloned());
+            change.causes.extend(naming_lines(object).filter(|at| around.is_changed(at)));
             change.causes.dedup();
         }
         let fields = after
@@ -80,14 +81,40 @@ fn address(object: &Object) -> String {
     format!("{}/{}", id.kind, id.qualified_name())
 }
 
+/// The lines in other files than its own that gave an object its name or namespace.
+fn naming_lines(object: &Object) -> impl Iterator<Item = Location> {
+    let parts =
+        ["name", "namespace"].into_iter().filter_map(|key| object.node.at(&["metadata", key]));
+    let lines = parts.flat_map(|part| {
+        let variables = object.marks.of(part).into_iter().flat_map(|mark| &mark.variables);
+        object.built.causes(part).into_iter().chain(variables.map(|it| it.location.clone()))
+    });
+    lines.filter(|at| at.file != object.node.location.file)
+}
+
+/// Adds the API group to the kind where two objects would have one address.
+fn tell_apart(differences: &mut [Difference]) {
+    let mut counts = HashMap::<String, usize>::new();
+    for difference in differences.iter() {
+        *counts.entry(difference.change.address.clone()).or_default() += 1;
+    }
+    for Difference { before, after, change, .. } in differences {
+        if let Some(Object { id, .. }) = after.as_deref().or(before.as_deref())
+            && counts[&change.address] > 1
+            && !id.group.is_empty()
+        {
+            change.address.insert_str(id.kind.len(), &format!(".{}", id.group));
+        }
+    }
+}
+
 /// `changed` lists the files that the change touches. The result is in the order of ids.
 pub fn compare(
     before: &[Arc<Object>],
     after: &[Arc<Object>],
     changed: &[RepoPath],
 ) -> Vec<Difference> {
-    let around =
-        Surroundings { changed, secret_names: SecretNames::among(before.iter().chain(after)) };
+    let around = Surroundings { changed, hashes: SecretHashes::between(before, after) };
     let mut pairs = BTreeMap::<ObjectId, [Option<&Arc<Object>>; 2]>::new();
     for (side, objects) in [before, after].into_iter().enumerate() {
         for object in objects {
@@ -120,6 +147,7 @@ pub fn compare(
         })
         .collect();
     follow_hashes(&mut differences);
+    tell_apart(&mut differences);
     for difference in &mut differences {
         if difference.restarts_pods() {
             difference.change.notes.push("Its pods roll out.".to_owned());

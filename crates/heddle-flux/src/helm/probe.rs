@@ -65,36 +65,67 @@ pub fn settle(objects: &mut [Object], again: &[Object]) {
     }
 }
 
-/// Keeps the words that both texts start and end each line with, so that a real change beside a
-/// random value still shows.
+/// Keeps what both texts share, so that a real change beside a random value still shows.
 fn steady_part(text: &str, other: &str) -> String {
-    if text.contains("-----BEGIN") || text.lines().count() != other.lines().count() {
+    let (lines, others) = (folded_lines(text), folded_lines(other));
+    if lines.len() != others.len() {
         return GENERATED.to_owned();
     }
-    let line = |(line, other): (&str, &str)| {
-        if line == other {
-            return line.to_owned();
+    let steady = lines.iter().zip(&others).map(|(line, other)| steady_line(line, other));
+    steady.collect::<Vec<_>>().join("\n")
+}
+
+/// A key or certificate counts as one line, as its length is random too.
+fn folded_lines(text: &str) -> Vec<String> {
+    let (mut lines, mut is_inside) = (Vec::<String>::new(), false);
+    for line in text.split('\n') {
+        match lines.last_mut().filter(|_| is_inside) {
+            Some(last) => last.push_str(line.trim()),
+            None => lines.push(line.to_owned()),
         }
-        let words = |line| -> Vec<&str> {
-            str::split_inclusive(line, [' ', '"', '\'', ',', '@', ';', '&']).collect()
-        };
-        let (mine, theirs) = (words(line), words(other));
-        let start = mine.iter().zip(&theirs).take_while(|(a, b)| a == b).count();
-        let end =
-            mine[start..].iter().rev().zip(theirs.iter().rev()).take_while(|(a, b)| a == b).count();
-        let gap = if end > 0 {
-            mine[..mine.len() - end].last().and_then(|word| word.get(word.len() - 1..))
-        } else {
-            None
-        };
-        format!(
-            "{}{GENERATED}{}{}",
-            mine[..start].concat(),
-            gap.unwrap_or_default(),
-            mine[mine.len() - end..].concat()
-        )
-    };
-    text.split('\n').zip(other.split('\n')).map(line).collect::<Vec<_>>().join("\n")
+        is_inside = (is_inside || line.contains("-----BEGIN")) && !line.contains("-----END");
+    }
+    lines
+}
+
+fn steady_line(line: &str, other: &str) -> String {
+    const SEPARATORS: [char; 7] = [' ', '"', '\'', ',', '@', ';', '&'];
+    /// Two random texts may share a shorter word by chance.
+    const SHORTEST_WORD: usize = 4;
+    if line == other {
+        return line.to_owned();
+    }
+    let [mine, theirs] = [line, other].map(|it| Vec::from_iter(it.split_inclusive(SEPARATORS)));
+    let start = mine.iter().zip(&theirs).take_while(|(a, b)| a == b).count();
+    let ends = mine[start..].iter().rev().zip(theirs[start..].iter().rev());
+    let end = mine.len() - ends.take_while(|(a, b)| a == b).count();
+    let mut steady = mine[..start].concat();
+    if let Some((word, other)) = mine[..end].get(start).zip(theirs.get(start)) {
+        steady.push_str(shared_label(word, other));
+    }
+    let shared: HashSet<_> = theirs[start..].iter().collect();
+    let mut is_in_gap = false;
+    for word in &mine[start..end] {
+        let is_kept = word.len() >= SHORTEST_WORD && shared.contains(word);
+        match (is_kept, is_in_gap) {
+            (true, true) => steady.extend([" ", word]),
+            (true, false) => steady.push_str(word),
+            (false, false) => steady.push_str(GENERATED),
+            (false, true) => {}
+        }
+        is_in_gap = !is_kept;
+    }
+    if is_in_gap && end < mine.len() {
+        steady.extend(mine[end - 1].chars().next_back());
+    }
+    steady + &mine[end..].concat()
+}
+
+/// Such as the `key=` or `db://user:` that two words start with, but not the hour of a time.
+fn shared_label<'a>(word: &'a str, other: &str) -> &'a str {
+    let labels = word.rmatch_indices([':', '=']).map(|(at, _)| &word[..=at]);
+    let is_named = |label: &&str| label[..label.len() - 1].ends_with(char::is_alphabetic);
+    labels.filter(is_named).find(|label| other.starts_with(label)).unwrap_or_default()
 }
 
 /// The values with every secret among them changed; `None` if there is none.

@@ -10,7 +10,7 @@ use super::target_path;
 use crate::build::Unbuilt;
 use crate::cluster::{Held, Index};
 use crate::object::{Object, ObjectId, flag, is_ciphertext, leaves, merge};
-use crate::secrecy::concealed;
+use crate::secrecy::{conceal_by_name, concealed};
 use crate::source::{Home, Sources};
 use crate::substitute::Marks;
 
@@ -182,6 +182,7 @@ impl Release {
         for (path, node) in targeted {
             target_path::set(&mut values.node, path, node)?;
         }
+        conceal_by_name(&values.node, &mut values.marks);
         Ok(values)
     }
 }

@@ -2,7 +2,7 @@
 
 use heddle_source::RepoPath;
 
-use super::{Place, Search, Sources};
+use super::{Place, Search, Sources, followed};
 use crate::build::Unbuilt;
 use crate::object::Object;
 
@@ -124,6 +124,9 @@ impl Search<'_> {
         };
         let Some(reference) = Reference::of(source).filter(|reference| !follows_home(reference))
         else {
+            if home.and_then(Reference::of) == Reference::of(source) {
+                self.found.stands_for = home.and_then(followed);
+            }
             return Ok(Some(Place::working_tree(RepoPath::root())));
         };
         self.found.is_related = true;

@@ -19,6 +19,7 @@ use crate::artifact::{Artifact, Assembly, Snapshot};
 use crate::build::Unbuilt;
 use crate::cluster::{Cluster, Held, Index};
 use crate::object::{Object, ObjectId, SOURCE_GROUP};
+use crate::words::listed;
 
 /// How many sources may be made from one another.
 const MAX_CHAIN: usize = 8;
@@ -34,6 +35,8 @@ pub struct Source {
     /// It is this repository at another revision, or may be made from it. A change to the same
     /// path here selects its Kustomization, so that the report says why nothing follows.
     pub is_related: bool,
+    /// The `ref` of the root's source, if the working tree stands in for it here.
+    pub stands_for: Option<String>,
 }
 
 /// The source that a cluster's root syncs from, which is this repository.
@@ -102,6 +105,7 @@ impl<'a> Sources<'a> {
             evidence: Vec::new(),
             notes: Vec::new(),
             is_related: false,
+            stands_for: None,
         };
         let mut search = Search { sources: self, index, home, wanted, depth: 0, found };
         let artifact = search.artifact(id);
@@ -164,6 +168,14 @@ fn identity(artifact: &Result<Arc<Artifact>, Unbuilt>) -> String {
         Ok(artifact) => format!("{:p}", Arc::as_ptr(artifact)),
         Err(unbuilt) => format!("{unbuilt:?}"),
     }
+}
+
+/// Such as `tag v1`.
+fn followed(source: &Object) -> Option<String> {
+    let fields = source.spec(&["ref"])?.entries();
+    let fields: BTreeSet<_> =
+        fields.filter_map(|(key, value)| Some(format!("{key} {}", value.text()?))).collect();
+    Some(listed(fields))
 }
 
 fn setting_name(id: &ObjectId) -> String {
@@ -232,6 +244,7 @@ impl Search<'_> {
             if let Some(pin) = object.filter(|_| id.kind == "GitRepository").and_then(git::pin) {
                 self.found.notes.push(format!("{id} follows {pin}, so the cluster gets this change only once that includes it."));
             }
+            self.found.stands_for = object.and_then(followed);
             return Ok(Place::working_tree(self.home.directory.clone()));
         }
         let found = match (id.kind.as_str(), object) {

@@ -307,3 +307,66 @@ fn a_file_that_only_the_base_read_makes_a_difference() {
     repo.write(".sourceignore", "c.yaml\n");
     repo.plan().has("delete ConfigMap/mill/c").lacks("mill/b");
 }
+
+#[test]
+fn a_selector_of_nulls_and_an_empty_entry_are_changes() {
+    let repo = Repo::with_app("");
+    let policy = "spec: {ingress: [{from: [{podSelector: {}}]}]}";
+    repo.write("app/p.yaml", object("networking.k8s.io/v1", "NetworkPolicy", "mill/p", policy))
+        .write("app/a.yaml", config_map("mill/a", "k: v"))
+        .commit()
+        .edit("app/p.yaml", "{}", "{}, namespaceSelector: {matchLabels: null}")
+        .edit("app/a.yaml", "k: v", "k: v\n  empty:");
+    repo.plan().has("from[0].namespaceSelector: none -> ").has("data.empty: none -> ");
+}
+
+#[test]
+fn what_no_render_shows_does_not_read_as_unchanged() {
+    let repo = Repo::with_app("suspend: true");
+    repo.write("app/a.yaml", config_map("mill/a", "k: v")).commit();
+    repo.app("");
+    repo.plan().has("main/app Skipped").has("It is resumed");
+    repo.commit();
+    repo.app("kubeConfig: {secretRef: {name: edge}}");
+    repo.plan().has("main/app Skipped").has("Its `kubeConfig` changes");
+    repo.commit().edit("clusters/main/flux-system/gotk-sync.yaml", "branch: main", "tag: v1");
+    repo.plan().has("main/app Skipped").has("Its source moves from branch main to tag v1");
+}
+
+#[test]
+fn a_root_that_prunes_itself_stands_out() {
+    let repo = Repo::with_app("");
+    repo.write("app/a.yaml", config_map("mill/a", "k: v")).commit();
+    repo.write("clusters/main/kustomization.yaml", "resources: [app.yaml]\n");
+    repo.plan().has("! It prunes itself");
+}
+
+#[test]
+fn a_new_namespace_or_group_is_told() {
+    let repo = Repo::with_app("");
+    repo.write("app/a.yaml", object("old.test/v1", "Loom", "mill/a", "")).commit();
+    repo.edit("app/a.yaml", "old.test", "new.test");
+    repo.plan().has("create Loom.new.test/mill/a").has("Loom.old.test/mill/a");
+    repo.commit();
+    repo.app("targetNamespace: shed");
+    repo.plan().has("create Loom/shed/a <app/a.yaml:1> <clusters/main/app.yaml:8>");
+}
+
+#[test]
+fn substitution_can_repeat_a_name_or_make_a_number() {
+    let repo = Repo::with_app("postBuild: {substitute: {NAME: a, PORT: '80'}}");
+    repo.write("app/a.yaml", config_map("mill/a", "k: v")).commit();
+    repo.edit("app/a.yaml", "k: v", "k: '${PORT}'");
+    repo.plan().has("! data.k must be text");
+    repo.write("app/b.yaml", config_map("mill/'${NAME}'", "k: v"));
+    repo.plan().has("error: after substitution, ConfigMap mill/a is defined twice <app/b.yaml:1>");
+}
+
+#[test]
+fn a_kustomization_with_a_new_path_is_the_same_one() {
+    let repo = Repo::with_app("");
+    repo.write("app/a.yaml", config_map("mill/a", "k: v")).commit();
+    repo.git(&["mv", "app", "shop"]);
+    repo.edit("clusters/main/app.yaml", "./app", "./shop");
+    repo.plan().has("It was app:main/flux-system/app, and is still the same Kustomization.");
+}

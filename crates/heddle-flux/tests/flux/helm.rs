@@ -300,3 +300,33 @@ fn a_chart_reference_follows_its_oci_source() {
         repo.plan().has(&format!("{UPGRADE} <clusters/main/loom.yaml:7>"));
     }
 }
+
+#[test]
+fn a_password_from_a_config_map_is_hidden_in_the_chart() {
+    let repo = with_chart(&["helm"]);
+    release(&repo, &format!("{LOCAL}\nvaluesFrom: [{{kind: ConfigMap, name: values}}]"));
+    repo.write("charts/loom/templates/db.yaml", config_map("db", "url: db/{{ .Values.password }}"))
+        .write("app/values.yaml", config_map("mill/values", "values.yaml: |\n  password: madeupa"))
+        .commit()
+        .edit("app/values.yaml", "madeupa", "madeupb");
+    repo.plan().has("data.url: secret").lacks("madeup");
+}
+
+#[test]
+fn a_change_shows_beside_and_between_random_values() {
+    let repo = with_chart(&["helm"]);
+    let data = "between: '{{ randAlpha 9 }} {{ .Values.yarn }} {{ randAlpha 9 }}'\n\
+        url: db://{{ .Values.yarn }}:{{ randAlpha 9 }}@host\n\
+        file: |\n  yarn {{ .Values.yarn }}\n  {{- genPrivateKey \"ecdsa\" | nindent 4 }}\n\
+        noise: |\n  {{- genPrivateKey \"ecdsa\" | nindent 4 }}";
+    repo.write("charts/loom/templates/random.yaml", config_map("random", data)).commit().edit(
+        "app/release.yaml",
+        "silk",
+        "linen",
+    );
+    repo.plan()
+        .has(r#""(generated) silk (generated)" -> "(generated) linen (generated)""#)
+        .has(r#""db://silk:(generated)@host" -> "db://linen:(generated)@host""#)
+        .has(r#"data.file: "yarn silk"#)
+        .lacks("data.noise");
+}

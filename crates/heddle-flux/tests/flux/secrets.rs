@@ -155,3 +155,37 @@ fn a_variable_with_a_secret_name_is_hidden_where_it_lands() {
     repo.edit("clusters/main/app.yaml", "flax", "hemp");
     repo.plan().has("data.url: secret").lacks("madeup");
 }
+
+#[test]
+fn a_hash_is_hidden_in_lists_in_errors_and_for_a_config_map_with_a_password() {
+    let repo = Repo::with_app("targetNamespace: mill");
+    let top = "resources: [web.yaml]\nsecretGenerator: [{name: login, literals: [PIN=1111]}]\n\
+        configMapGenerator: [{name: db, literals: [DB_PASSWORD=madeup1111]}]\n\
+        vars: [{name: LOGIN, objref: {apiVersion: v1, kind: Secret, name: login}}]\n\
+        configurations: [names.yaml]\n";
+    let names = "nameReference: [{kind: Secret, fieldSpecs: [{path: spec/valuesFrom/name}]}]";
+    repo.write("app/kustomization.yaml", top)
+        .write("app/names.yaml", names)
+        .write("app/web.yaml", deployment("web", "args: [$(LOGIN)]"))
+        .commit()
+        .write("app/kustomization.yaml", top.replace("1111", "2222"));
+    let rendered = repo.render("app", true).unwrap();
+    let [login, db] = ["login-", "db-"].map(|stem| &rendered.split_once(stem).unwrap().1[..10]);
+    repo.plan()
+        .has(r#"args: ["login-(hash)"] -> ["login-(new hash)"]"#)
+        .has("update ConfigMap/mill/db-(hash)")
+        .lacks(login)
+        .lacks(db);
+    let release = "spec: {valuesFrom: [{kind: Secret, name: login}]}";
+    repo.write("app/web.yaml", object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "web", release));
+    repo.plan().has("has no key `values.yaml`").lacks(login);
+}
+
+#[test]
+fn a_patch_that_finds_its_secret_by_name_is_hidden() {
+    let patch = "patches:\n- target: {name: s}\n  patch: '- {op: add, path: /stringData/l, value: madeupa}'";
+    let repo = Repo::with_app(patch);
+    repo.write("app/s.yaml", secret("mill/s", "k: v")).commit();
+    repo.edit("clusters/main/app.yaml", "madeupa", "madeupb");
+    repo.plan().has("spec.patches[0].patch: secret").lacks("madeup");
+}

@@ -151,3 +151,27 @@ fn errors_quote_no_secret() {
         assert!(error.as_ref().is_err_and(|it| !leaks(it)), "{settings}\n{error:?}");
     }
 }
+
+#[test]
+fn the_hash_of_a_secret_is_masked_in_names_references_and_errors() {
+    let files = format!(
+        "{FILES}secretGenerator: [{{name: made, literals: [a=hunter2]}}]\n\
+         configMapGenerator: [{{name: open, literals: [a=b]}}]\n\
+         vars: [{{name: PASSWORD, objref: {{apiVersion: v1, kind: Secret, name: made}}}}]\n"
+    );
+    let built = objects(&files);
+    let hash = |name| {
+        built.iter().find(|it| it.unhashed_name.as_deref() == Some(name)).unwrap().hash().unwrap()
+    };
+    let masked = heddle_yaml::emit_documents(&heddle_kustomize::masked(&built));
+    assert!(!masked.contains(hash("made")) && masked.contains(hash("open")), "{masked}");
+    assert!(masked.contains("name: made-(hash)") && masked.contains("=made-(hash)"), "{masked}");
+
+    let twice = format!(
+        "{files}bases: [twin.yaml]\n>>> twin.yaml\n\
+         {{apiVersion: v1, kind: Secret, metadata: {{name: made-{}}}}}\n",
+        hash("made")
+    );
+    let error = printed(&builder(&twice).build(&path("."))).unwrap_err();
+    assert!(error.contains("made-(hash)") && !error.contains(hash("made")), "{error}");
+}

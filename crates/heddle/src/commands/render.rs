@@ -38,8 +38,10 @@ pub fn run(args: Args) -> Outcome {
         return Ok(Exit::Done);
     }
     let objects = build(&args)?;
-    let shown = |it: &Object| if args.show_secrets { it.node.clone() } else { it.masked() };
-    let nodes: Vec<_> = objects.iter().map(shown).collect();
+    let nodes = match args.show_secrets {
+        true => objects.iter().map(|object| object.node.clone()).collect(),
+        false => heddle_kustomize::masked(&objects),
+    };
     terminal::print_data(&heddle_yaml::emit_documents(&nodes))?;
     if nodes.iter().zip(&objects).any(|(shown, object)| !shown.same_value(&object.node)) {
         terminal::say(MASKED);

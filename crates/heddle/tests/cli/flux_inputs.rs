@@ -141,6 +141,19 @@ module "facts" {
 }
 
 #[test]
+fn a_config_map_that_a_terragrunt_unit_writes_is_followed() {
+    let mut sandbox = with_app(&["tofu", "terragrunt", "provider-kubernetes"]);
+    let _api = KubeApi::start(&mut sandbox);
+    let module = written("config_map", "facts", "{ ZONE = var.zone }")
+        + NAMESPACE
+        + "variable \"zone\" {}\nprovider \"kubernetes\" {}\n";
+    let unit = "terraform {\n  source = \"../facts\"\n}\ninputs = { zone = \"north\" }\n";
+    sandbox.write("facts/main.tf", module).write("net/terragrunt.hcl", unit);
+    let zone = field(&sandbox.plan("--all"), "zone").clone();
+    assert_eq!(zone["after"], "in-north");
+}
+
+#[test]
 fn a_writer_belongs_to_the_cluster_that_its_id_or_heddle_toml_names() {
     let sandbox = with_app(&[]);
     let root = written("config_map", "facts", "{}") + NAMESPACE + "provider \"kubernetes\" {}\n";
