@@ -1,6 +1,6 @@
 //! From an app's file to generated code.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use heddle_codegen::{Options, Program, terraform};
@@ -182,9 +182,19 @@ impl Declared {
             let place = || placed.find_map(|(name, _)| resource.get(name).resource());
             graph.resources.get(resource.owner.as_ref().or(resource.container()).or_else(place)?)
         };
+        let mut by_line = HashMap::<_, BTreeSet<_>>::new();
+        for (label, at) in self.expansion.owners.values() {
+            by_line.entry(at).or_default().insert(label.as_str());
+        }
         let construct = |resource: &'a Resource| {
             let mut chain = std::iter::successors(Some(resource), above).take(MAX_OWNER_DISTANCE);
-            let shared = || ("shared".to_owned(), resource.causes[0].location().clone());
+            // What the solver could share is a construct's own while only that line needs it.
+            let shared = || {
+                let at = resource.causes[0].location();
+                let is_alone = resource.causes.iter().all(|cause| cause.location() == at);
+                let only = by_line.get(at).filter(|labels| is_alone && labels.len() == 1);
+                (only.and_then(BTreeSet::first).map_or("shared", |it| it).to_owned(), at.clone())
+            };
             (&resource.id, chain.find_map(asked).unwrap_or_else(shared))
         };
         graph.resources.values().map(construct).collect()
