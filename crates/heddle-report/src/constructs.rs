@@ -23,10 +23,9 @@ fn permissions(changes: &[&Change]) -> Vec<Line> {
     }
     let mut lines = Vec::new();
     for ((who, on), [gains, loses]) in pairs {
-        for (sign, verb, access) in [
-            (Sign::Add, " gains on ", gains),
-            (Sign::Remove, " loses on ", loses),
-        ] {
+        for (sign, verb, access) in
+            [(Sign::Add, " gains on ", gains), (Sign::Remove, " loses on ", loses)]
+        {
             let start = (Line::signed(sign).with(Tone::Strong, who).with(sign.tone(), verb))
                 .with(Tone::Strong, on)
                 .with(Tone::Plain, ": ");

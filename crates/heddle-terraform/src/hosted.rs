@@ -31,6 +31,8 @@ pub struct Hosted<'a> {
     pub marked: BTreeMap<String, Value>,
     /// The secrets that the tool has been handed.
     pub secrets: &'a Secrets,
+    /// The secrets that it has written into the code, and the names of data files that hold one.
+    pub secret_literals: Vec<String>,
 }
 
 /// A real plan, in the scratch directory.
@@ -91,6 +93,7 @@ impl Hosted<'_> {
             Session::with_scratch(self.engine, &declared, launch, scratch, self.in_copy)?;
         session.job = &all;
         session.is_initialised = true;
+        session.secret_literals.clone_from(&self.secret_literals);
         let users = &self.engine.context.env;
         session.cli.env.retain(|name, _| self.env.contains_key(name) || !users.contains_key(name));
         session.secrets.add_all(self.secrets);

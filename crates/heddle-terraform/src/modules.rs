@@ -20,6 +20,8 @@ const MAX_DEPTH: usize = 64;
 pub struct Modules {
     /// By the calls that lead to each, as in `network.subnets`. The root's key is empty.
     pub all: BTreeMap<String, Arc<Module>>,
+    /// Texts that make a literal in the code secret.
+    pub secret_literals: Vec<String>,
 }
 
 pub struct Module {
@@ -194,7 +196,7 @@ impl Modules {
             }
             all.insert(key, module);
         }
-        Ok(Self { all })
+        Ok(Self { all, secret_literals: session.secret_literals.clone() })
     }
 
     /// The code at the base of the change. Downloaded modules are taken to be as they are `now`.
@@ -219,7 +221,7 @@ impl Modules {
             }
             all.insert(key, Arc::new(module));
         }
-        Some(Self { all })
+        Some(Self { all, secret_literals: session.secret_literals.clone() })
     }
 
     /// Each directory once.

@@ -28,6 +28,8 @@ pub struct Session<'a> {
     /// The secrets that this stack meets. What it derives from them must not depend on which
     /// other stacks happen to have finished.
     pub secrets: Secrets,
+    /// Texts that make a literal in the code secret.
+    pub secret_literals: Vec<String>,
     pub notes: RefCell<Vec<String>>,
     /// For each file that heddle has generated, the block that it stands for.
     pub generated: RefCell<Vec<(PathBuf, Location)>>,
@@ -110,6 +112,7 @@ impl<'a> Session<'a> {
             cli,
             scratch,
             secrets,
+            secret_literals: Vec::new(),
             notes: RefCell::default(),
             generated: RefCell::default(),
             is_initialised: false,

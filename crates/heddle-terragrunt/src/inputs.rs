@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use heddle_hcl::hcl_edit::Span;
 use heddle_hcl::hcl_edit::expr::{Expression, ObjectKey};
-use heddle_hcl::syntax::{Body, Expr};
+use heddle_hcl::syntax::Expr;
 use heddle_hcl::{Budget, Evaluator, Scope, Val, constant};
 use heddle_model::{Step, Value};
 use heddle_roots::{from_value, to_value};
@@ -42,7 +42,7 @@ fn is_unknown(value: &Value) -> bool {
     matches!(value, Value::Unknown)
 }
 
-fn is_secret(value: &Value) -> bool {
+pub fn is_secret(value: &Value) -> bool {
     matches!(value, Value::Secret(_))
 }
 
@@ -118,7 +118,7 @@ impl<'a> Inputs<'a> {
     }
 
     /// What can be worked out of an expression without the parts of outputs that are `withheld`.
-    fn estimate(&self, layer: &Layer, expression: &Expr, withheld: fn(&Value) -> bool) -> Val {
+    pub fn estimate(&self, layer: &Layer, expression: &Expr, withheld: fn(&Value) -> bool) -> Val {
         struct Bare(Budget);
         impl Scope for Bare {
             fn budget(&self) -> &Budget {
@@ -243,36 +243,22 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    /// What secrets have put into generated files. `read` gives the text at a block's `path`.
-    pub fn generated_secrets(&self, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
-        let in_block = |layer: &Layer, block: &Body| {
-            let estimate = |expression: &Expr| self.estimate(layer, expression, is_secret);
-            let contents = block.value("contents").filter(|it| self.takes_a_secret(it))?;
-            let text = read(estimate(block.value("path")?).as_str()?)?;
-            let parts = match contents {
-                Expr::Template(parts) => parts,
-                whole => std::slice::from_ref(whole),
-            };
-            let (mut found, mut rest, mut is_in_secret) = (Vec::new(), text.as_str(), false);
-            for part in parts {
-                match estimate(part).to_text() {
-                    Ok(Some(known)) if known.is_empty() => {}
-                    Ok(Some(known)) => {
-                        let Some((gap, after)) = rest.split_once(&*known) else {
-                            return Some(vec![text]);
-                        };
-                        found.extend(std::mem::take(&mut is_in_secret).then(|| gap.to_owned()));
-                        rest = after;
-                    }
-                    _ => is_in_secret |= self.takes_a_secret(part),
-                }
+    /// The strings and numbers in outputs and locals that are not secret.
+    pub fn public_texts(&self) -> Vec<String> {
+        fn collect(value: &Value, found: &mut Vec<String>) {
+            match value {
+                Value::String(text) => found.push(text.clone()),
+                Value::Number(number) => found.push(number.to_string()),
+                Value::List(items) => items.iter().for_each(|it| collect(it, found)),
+                Value::Map(fields) => fields.values().for_each(|it| collect(it, found)),
+                _ => {}
             }
-            found.extend(is_in_secret.then(|| rest.to_owned()));
-            Some(found)
-        };
-        let blocks = (self.unit.layers.iter())
-            .flat_map(|layer| layer.body.blocks_of("generate").map(move |it| (layer, &it.body)));
-        blocks.filter_map(|(layer, block)| in_block(layer, block)).flatten().collect()
+        }
+        let mut found = Vec::new();
+        self.outputs.iter().for_each(|(_, outputs)| collect(outputs, &mut found));
+        let bindings = self.unit.layers.iter().flat_map(|layer| &layer.bindings);
+        bindings.for_each(|(_, value)| collect(&to_value(value), &mut found));
+        found
     }
 
     pub fn use_a_secret(&self) -> bool {
@@ -280,7 +266,7 @@ impl<'a> Inputs<'a> {
         all.any(|attribute| self.meets(&attribute.value, is_secret))
     }
 
-    fn takes_a_secret(&self, expression: &Expr) -> bool {
+    pub fn takes_a_secret(&self, expression: &Expr) -> bool {
         let may_be_decrypted = |part: &Expr| match part {
             Expr::Name(name) => matches!(&**name, "local" | "include" | "values"),
             Expr::Call(call) => matches!(&*call.name, DECRYPT | "read_terragrunt_config"),

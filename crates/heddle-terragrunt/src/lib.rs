@@ -2,6 +2,7 @@
 
 mod check;
 mod discover;
+mod generated;
 mod inputs;
 mod mocks;
 mod relay;

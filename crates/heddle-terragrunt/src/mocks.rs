@@ -1,11 +1,13 @@
 //! Whether Terragrunt would hand a unit a mock, or nothing, in place of an output that it uses.
 
 use heddle_hcl::Val;
+use heddle_hcl::syntax::Expr;
 use heddle_model::{Step, Value};
 use heddle_source::Diagnostic;
 
-use crate::unit::{Dependency, Merging, Unit};
-use crate::uses::{Use, attributes, uses};
+use crate::inputs::{Inputs, is_secret};
+use crate::unit::{Dependency, Layer, Merging, Unit};
+use crate::uses::{Use, attributes, uses, uses_given};
 
 const NO_MOCKS: &str = "heddle never shows or applies a mock output.";
 
@@ -34,6 +36,46 @@ pub fn always_mocked(unit: &Unit, dependency: &Dependency, is_skipped: bool) -> 
     };
     let problem = Diagnostic::error(summary).at(dependency.location.clone());
     (!uses_of(unit, dependency).is_empty()).then(|| problem.detail(NO_MOCKS).help(help))
+}
+
+/// The problem of a dependency that is not enabled. Terragrunt then hands out its mocks for
+/// every command, whatever `mock_outputs_allowed_terraform_commands` says.
+pub fn disabled(unit: &Unit, dependency: &Dependency) -> Option<Diagnostic> {
+    let (name, inputs) = (dependency.name.as_ref(), Inputs::new(unit, Vec::new()));
+    let live_uses = |layer: &Layer| {
+        let mut blocks = layer.body.blocks_of("dependency");
+        let block = blocks.find(|it| name.is_some_and(|name| **name == *it.label(0)));
+        let switch = block.and_then(|it| it.body.value("enabled")).map(|it| format!("{it:?}"));
+        let holds = |condition: &Expr| match switch == Some(format!("{condition:?}")) {
+            true => Some(false),
+            false => inputs.estimate(layer, condition, is_secret).to_bool().ok()?,
+        };
+        let all = attributes(&layer.body).into_iter();
+        all.flat_map(|attribute| uses_given(&attribute.value, &holds)).collect::<Vec<_>>()
+    };
+    let mut live = unit.layers.iter().flat_map(live_uses).filter(|it| it.is_of(name));
+    let is_used = match name {
+        Some(_) => live.any(|used| has_value(&dependency.mocks, &used.path)),
+        None => has_value(&dependency.mocks, &[]),
+    };
+    is_used.then(|| {
+        Diagnostic::error("the unit uses mock outputs, as the dependency is not enabled")
+            .at(dependency.location.clone())
+            .detail(NO_MOCKS)
+            .help("Remove `mock_outputs`, and write the real value: `try(dependency.NAME.outputs.KEY, VALUE)`.")
+    })
+}
+
+/// Whether a mock has more at `path` than null or empty values, which stand for nothing.
+fn has_value(mock: &Val, path: &[Step]) -> bool {
+    match (mock.fields(), mock.items(), path) {
+        (Some(fields), _, [Step::Key(key), rest @ ..]) => {
+            fields.get(&**key).is_some_and(|field| has_value(field, rest))
+        }
+        (Some(fields), ..) => fields.values().any(|field| has_value(field, &[])),
+        (_, Some(items), _) => items.iter().any(|item| has_value(item, &[])),
+        _ => *mock != Val::Null && mock.as_str() != Some(""),
+    }
 }
 
 /// The problem of a dependency that has just these outputs.

@@ -34,10 +34,11 @@ pub struct Unit {
     /// Its own file, then those that it includes.
     pub layers: Vec<Layer>,
     pub dependencies: Vec<Dependency>,
+    /// Those with `enabled = false`.
+    pub disabled: Vec<Dependency>,
     /// The entries of `dependencies`.
     pub ordered_after: Vec<RepoPath>,
-    /// The files that its `generate` blocks write.
-    pub generated: Vec<Arc<str>>,
+    pub generated: Vec<Generated>,
     /// Set if a `terragrunt.stack.hcl` makes it.
     pub origin: Option<Origin>,
     pub has_remote_state: bool,
@@ -64,6 +65,14 @@ pub struct Origin {
     pub template: Option<RepoPath>,
 }
 
+/// What is known of a `generate` block, or at line 0 of an entry of that attribute.
+#[derive(Clone)]
+pub struct Generated {
+    pub at: Location,
+    pub path: Val,
+    pub contents: Val,
+}
+
 /// One configuration file.
 #[derive(Clone)]
 pub struct Layer {
@@ -84,6 +93,8 @@ pub struct Dependency {
     pub skips_outputs: bool,
     /// The code does not settle `skip_outputs`.
     pub may_skip_outputs: bool,
+    /// The code does not settle `enabled`.
+    pub may_be_disabled: bool,
     pub mocks: Val,
     pub merging: Merging,
 }

@@ -1,6 +1,7 @@
 //! Which outputs of its dependencies an expression uses.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use heddle_hcl::Val;
@@ -51,8 +52,25 @@ fn is_name(expression: &Expr, wanted: &str) -> bool {
 }
 
 pub fn uses(expression: &Expr) -> Vec<Use> {
+    uses_given(expression, &|_| None)
+}
+
+/// Leaves out the result that a conditional does not take, where `holds` settles its condition.
+pub fn uses_given(expression: &Expr, holds: &dyn Fn(&Expr) -> Option<bool>) -> Vec<Use> {
+    let untaken = RefCell::new(HashSet::new());
     let (found, unexplained) = (RefCell::new(Vec::new()), Cell::new(0));
     expression.any(&|part| {
+        if untaken.borrow().contains(&std::ptr::from_ref(part)) {
+            return false;
+        }
+        if let Expr::Conditional(parts) = part
+            && let Some(holds) = holds(&parts[0])
+        {
+            parts[1 + usize::from(holds)].any(&|inner| {
+                untaken.borrow_mut().insert(std::ptr::from_ref(inner));
+                false
+            });
+        }
         unexplained.update(|count| count + i32::from(is_name(part, DEPENDENCY)));
         let Expr::Traversal(traversal) = part else { return false };
         let steps: Vec<_> = traversal.1.iter().map_while(literal).collect();

@@ -144,7 +144,8 @@ fn downloaded_code(run: &Run, turn: &Turn) -> Option<String> {
     while let Some(next) = pending.pop() {
         for entry in std::fs::read_dir(next).into_iter().flatten().flatten() {
             let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-            let is_generated = unit.generated.iter().any(|it| directory.join(&**it) == path);
+            let mut generated = unit.generated.iter().filter_map(|it| it.path.as_str());
+            let is_generated = generated.any(|it| directory.join(it) == path);
             if entry.file_type().is_ok_and(|it| it.is_dir()) && !name.starts_with('.') {
                 pending.push(path);
             } else if !is_generated

@@ -16,7 +16,7 @@ use heddle_model::{Secrets, Value};
 use heddle_source::Location;
 pub use provisioners::{feeds_a_provisioner, provisioned_with_secrets};
 use reach::Reach;
-use trace::{Scope, Table, spread};
+use trace::{Scope, Table, literal, spread};
 
 use crate::modules::Modules;
 use crate::plan_json::Shown;
@@ -48,6 +48,7 @@ pub fn hide_derived(
             _ => false,
         };
         let mut found = sources.clone();
+        found.extend(modules.secret_literals.iter().map(|it| (literal(it), Reach::whole(true))));
         let stored = prior.objects.iter().map(|object| (&object.block, &object.value));
         let planned = shown.changes.iter().map(|(block, proposal)| (block, &proposal.after));
         for (block, value) in

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use heddle_hcl::hcl_edit::Spanned;
 use heddle_hcl::hcl_edit::expr::{
     Expression, FuncCall, ObjectKey, Traversal, TraversalOperator as Operator,
 };
@@ -21,6 +22,16 @@ pub fn plan_time() -> BlockName {
     BlockName { module: String::new(), name: "plantimestamp()".to_owned() }
 }
 
+/// No module has this key.
+const LITERALS: &str = "\"";
+/// A shorter text stands only for the literal that it is the whole of.
+const SHORTEST_IN_LITERAL: usize = 4;
+
+/// Stands in a table for each literal that holds `text`.
+pub fn literal(text: &str) -> BlockName {
+    BlockName { module: LITERALS.to_owned(), name: text.to_owned() }
+}
+
 /// Completes `table`, which starts with the sources. With `through_data`, what a data source
 /// returns depends on its arguments.
 pub fn spread(modules: &Modules, mut table: Table, through_data: bool) -> Table {
@@ -37,6 +48,10 @@ pub fn spread(modules: &Modules, mut table: Table, through_data: bool) -> Table 
                         (here(format!("local.{}", it.key.as_str())), scope.of(&it.value))
                     }),
                 );
+            }
+            for (name, variable) in module.definitions("var.") {
+                let default = variable.attribute("default").map(|it| scope.of(&it.1.value));
+                found.extend(default.map(|reach| (here(format!("var.{name}")), reach)));
             }
             for (name, output) in module.definitions("output.") {
                 found.push((
@@ -135,6 +150,8 @@ impl<'a> Scope<'a> {
             Expression::Variable(name) => {
                 self.bound.get(name.as_str()).cloned().unwrap_or_default()
             }
+            Expression::String(text) => self.literal(text),
+            Expression::Number(number) => self.literal(&number.value().to_string()),
             Expression::Traversal(traversal) => self.traversal(traversal),
             Expression::Parenthesis(inner) => self.of(inner.inner()),
             Expression::FuncCall(call) => self.call(call),
@@ -170,6 +187,14 @@ impl<'a> Scope<'a> {
                 operands.reach
             }
         }
+    }
+
+    fn literal(&self, text: &str) -> Reach {
+        let all = self.table.range(literal("")..).map(|(key, _)| key);
+        let mut parts = all.take_while(|key| key.module == LITERALS).map(|key| key.name.as_str());
+        Reach::whole(
+            parts.any(|it| text == it || it.len() >= SHORTEST_IN_LITERAL && text.contains(it)),
+        )
     }
 
     /// A map that has `value` under `key`.
@@ -253,6 +278,10 @@ struct Operands<'a> {
 impl Visit for Operands<'_> {
     fn visit_expr(&mut self, expression: &Expression) {
         self.reach = self.scope.of(expression).blurred().with(self.reach.clone());
+    }
+
+    fn visit_literal(&mut self, text: &Spanned<String>) {
+        self.reach = self.scope.literal(text).with(self.reach.clone());
     }
 
     /// The library's own walk leaves the collection out.

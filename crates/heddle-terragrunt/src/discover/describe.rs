@@ -13,7 +13,7 @@ use heddle_source::{Diagnostic, EntryKind, Location, RepoPath, Tree};
 use super::config::{Block, Config, Reading};
 use super::places::Places;
 use crate::Env;
-use crate::unit::{CACHE, Dependency, LOCK_FILE, LocalSource, Merging, UNIT_FILE, Unit};
+use crate::unit::{CACHE, Dependency, Generated, LOCK_FILE, LocalSource, Merging, UNIT_FILE, Unit};
 
 /// A unit whose edges are not yet matched to other units.
 pub struct Described {
@@ -96,11 +96,12 @@ pub fn describe(
         }
     }
 
-    let (mut dependencies, mut open_paths) = (Vec::new(), Vec::new());
+    let (mut dependencies, mut disabled, mut open_paths) = (Vec::new(), Vec::new(), Vec::new());
     let indirect = reading.indirect.take();
     let direct = top.blocks_of("dependency").map(|block| (directory, block, true));
     for (from, block, is_direct) in direct.chain(indirect.iter().map(|(a, b)| (a, b, false))) {
         if *block.value("enabled") == Val::Bool(false) {
+            disabled.push(dependency(block, None, is_direct));
             continue;
         }
         let path = block.value("config_path");
@@ -140,7 +141,6 @@ pub fn describe(
         diagnostics: findings.diagnostics.into_iter().collect(),
         detail: Arc::new(()),
     };
-    let paths = generates.iter().filter_map(|(_, it)| it.fields()?.get("path")?.as_str());
     borrowed.root.has_providers |= source.is_none() || !generates.is_empty();
     let unit = Unit {
         stack,
@@ -149,8 +149,9 @@ pub fn describe(
         source,
         layers,
         dependencies,
+        disabled,
         ordered_after: ordered_after.iter().map(|(_, path)| path.clone()).collect(),
-        generated: paths.map(Arc::from).collect(),
+        generated: generates.clone(),
         origin: mount.map(|mount| mount.origin.clone()),
         has_remote_state: backend(&top).is_some(),
         roams: findings.roams || mount.is_some(),
@@ -221,20 +222,25 @@ fn own_inputs(home: &RepoPath, files: Vec<RepoPath>, pin: Option<RepoPath>) -> V
     own.chain(pin).map(|(files, via)| Input { files, via }).collect()
 }
 
-/// The arguments of each `generate` block.
-fn generates(top: &Block) -> Vec<(Location, Val)> {
+fn generates(top: &Block) -> Vec<Generated> {
     let blocks = top.blocks_of("generate").map(|block| (block.at.clone(), block.as_value()));
-    let entries = top.value("generate").fields().into_iter().flatten();
-    let mut all: Vec<_> =
-        blocks.chain(entries.map(|(_, it)| (top.at.clone(), it.clone()))).collect();
-    all.retain(|(_, it)| it.fields().and_then(|it| it.get("disable")) != Some(&Val::Bool(true)));
-    all
+    let entries = match top.value("generate") {
+        Val::Map(entries) => entries.values().cloned().collect(),
+        other => Vec::from_iter(other.is_open().then_some(Val::Unknown)),
+    };
+    let enabled = |(at, arguments): (Location, Val)| {
+        let field =
+            |name| arguments.fields().and_then(|it| it.get(name)).cloned().unwrap_or_default();
+        let (path, contents) = (field("path"), field("contents"));
+        (field("disable") != Val::Bool(true)).then_some(Generated { at, path, contents })
+    };
+    blocks.chain(entries.into_iter().map(|it| (top.at.clone(), it))).filter_map(enabled).collect()
 }
 
 /// The generated blocks that can name a state, each placed at the block that generates it.
-fn generated_blocks(generates: &[(Location, Val)]) -> Vec<(RepoPath, Arc<syntax::Block>)> {
-    let blocks_of = |(at, arguments): &(Location, Val)| {
-        let shapes = arguments.fields()?.get("contents")?.shapes();
+fn generated_blocks(generates: &[Generated]) -> Vec<(RepoPath, Arc<syntax::Block>)> {
+    let blocks_of = |Generated { at, contents, .. }: &Generated| {
+        let shapes = contents.shapes();
         let text = shapes.first()?.pieces().join("${unknown}");
         ["backend", "cloud", "terraform_remote_state", "module"]
             .iter()
@@ -332,6 +338,7 @@ fn dependency(block: &Block, target: Option<RepoPath>, is_direct: bool) -> Depen
         target,
         skips_outputs: *block.value("skip_outputs") == Val::Bool(true),
         may_skip_outputs: block.value("skip_outputs").is_open(),
+        may_be_disabled: block.value("enabled").is_open(),
         mocks: block.value("mock_outputs").clone(),
         merging,
     }

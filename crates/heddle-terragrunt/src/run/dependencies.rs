@@ -104,6 +104,10 @@ impl Run<'_> {
         read.filter_map(|dependency| Some((dependency, dependency.target.as_ref()?)))
     }
 
+    fn is_foreseen(&self, path: &RepoPath) -> bool {
+        self.read_dependencies().any(|(_, target)| target == path)
+    }
+
     /// To read the unit's own state, it is enough that outputs which are missing are unknown.
     pub(super) fn inputs(&self) -> Inputs<'_> {
         let known = |(dependency, target): (&Dependency, _)| {
@@ -113,9 +117,8 @@ impl Run<'_> {
             Some((dependency.name.clone(), if is_lacking { Value::Unknown } else { outputs }))
         };
         let mut all: Vec<_> = self.read_dependencies().filter_map(known).collect();
-        let is_foreseen = |path| self.read_dependencies().any(|(_, target)| target == path);
         let asked_for = self.asked_for.borrow();
-        for target in asked_for.iter().filter(|target| !is_foreseen(*target)) {
+        for target in asked_for.iter().filter(|target| !self.is_foreseen(target)) {
             let open = self.unit().dependencies.iter().filter(|it| it.target.is_none());
             let outputs = self.outputs_of(target).map(|outputs| as_value(&outputs));
             all.extend(open.filter_map(|it| Some((it.name.clone(), outputs.clone().ok()?))));
@@ -130,7 +133,8 @@ impl Run<'_> {
         let mocked = unit
             .dependencies
             .iter()
-            .find_map(|it| mocks::always_mocked(unit, it, it.skips_outputs));
+            .find_map(|it| mocks::always_mocked(unit, it, it.skips_outputs))
+            .or_else(|| unit.disabled.iter().find_map(|it| mocks::disabled(unit, it)));
         if let Some(problem) = mocked.filter(|_| self.purpose != Purpose::ReadState) {
             return Err(vec![problem]);
         }
@@ -153,12 +157,16 @@ impl Run<'_> {
     /// Fails if it turns out, now that Terragrunt has read its dependencies, that it took mocks.
     pub(super) fn require_real_outputs(&self) -> Result<(), Failure> {
         let (unit, asked_for) = (self.unit(), self.asked_for.borrow());
-        let was_skipped = |it: &&Dependency| {
-            it.may_skip_outputs && !it.target.as_ref().is_some_and(|it| asked_for.contains(it))
+        let is_unread = |it: &&Dependency| match &it.target {
+            Some(target) => !asked_for.contains(target),
+            None => it.may_skip_outputs || asked_for.iter().all(|it| self.is_foreseen(it)),
         };
-        let mut skipped = unit.dependencies.iter().filter(was_skipped);
-        skipped
-            .find_map(|it| mocks::always_mocked(unit, it, true))
+        let problem = |it: &Dependency| match (it.may_skip_outputs, it.may_be_disabled) {
+            (true, _) => mocks::always_mocked(unit, it, true),
+            (_, true) => mocks::disabled(unit, it),
+            _ => None,
+        };
+        (unit.dependencies.iter().filter(is_unread).find_map(problem))
             .map_or(Ok(()), |it| Err(vec![it]))
     }
 
@@ -207,12 +215,11 @@ impl Run<'_> {
     /// A dependency that only Terragrunt could find, and that has unknown outputs.
     pub fn unforeseen_unknown(&self) -> Option<Location> {
         let open = self.unit().dependencies.iter().find(|it| it.target.is_none());
-        let is_foreseen = |path| self.read_dependencies().any(|(_, target)| target == path);
         let has_unknown = |path| self.outputs_of(path).is_ok_and(|it| as_value(&it).has_unknown());
         let asked_for = self.asked_for.borrow();
         asked_for
             .iter()
-            .any(|it| !is_foreseen(it) && has_unknown(it))
+            .any(|it| !self.is_foreseen(it) && has_unknown(it))
             .then(|| open.map_or_else(|| self.unit().location(), |it| it.location.clone()))
     }
 }

@@ -3,7 +3,8 @@
 use std::process::Command;
 use std::sync::Arc;
 
-use heddle_engines::Failure;
+use heddle_engines::{Failure, Files, Input};
+use heddle_model::Value;
 use heddle_source::{Diagnostic, RepoPath};
 use heddle_terraform::Hosted;
 use serde::Deserialize;
@@ -11,6 +12,8 @@ use serde::Deserialize;
 use super::checkout::Visit;
 use super::launch::unstarted;
 use super::{Purpose, Run};
+use crate::generated::{GeneratedSecrets, Search};
+use crate::inputs::Inputs;
 use crate::relay::{Relay, Reply, Request};
 use crate::unit::{UNIT_FILE, Unit};
 use crate::{failure, locked};
@@ -153,9 +156,17 @@ impl Run<'_> {
         let directory = self.settle(&directory)?;
         self.directory.replace(Some(directory.clone()));
         let inputs = self.inputs();
-        let read = |file: &str| std::fs::read_to_string(self.place(&directory).join(file)).ok();
-        inputs.generated_secrets(&read).iter().for_each(|secret| self.secrets.add_text(secret));
-        let marked = inputs.marked(&mut env, &self.env());
+        let generated = self.generated_secrets(&inputs, &directory)?;
+        for text in &generated.texts {
+            // As a field, a plain word is hidden in this unit alone.
+            self.secrets.add(&Value::Map([(String::new(), text.as_str().into())].into()));
+        }
+        let mut marked = inputs.marked(&mut env, &self.env());
+        for (name, value) in generated.variables {
+            if !marked.get(&name).is_some_and(Value::has_unknown) {
+                marked.insert(name, value);
+            }
+        }
         marked.values().for_each(|value| self.secrets.add_marked(value));
 
         let plan_file = self.scratch.private("plan").display().to_string();
@@ -178,8 +189,29 @@ impl Run<'_> {
             env,
             marked,
             secrets: &self.secrets,
+            secret_literals: generated.texts.into_iter().chain(generated.data_files).collect(),
         };
         Ok(Turn { hosted, plan_file: plan_file.map(str::to_owned) })
+    }
+
+    fn generated_secrets(
+        &self,
+        inputs: &Inputs,
+        directory: &RepoPath,
+    ) -> Result<GeneratedSecrets, Failure> {
+        let job = self.task.job;
+        let read = |input: &Input| match &input.files {
+            Files::One(file) => job.tree.read_text(file).ok(),
+            _ => None,
+        };
+        let search = Search {
+            unit: self.unit(),
+            inputs,
+            directory: &self.place(directory),
+            real_text: &|text| self.scratch.real_text(text),
+            sources: &|| job.stack.inputs.iter().filter_map(read).collect(),
+        };
+        search.run()
     }
 
     fn pass_on(&self, request: &Request, unit: &Unit) -> Result<Reply, Failure> {

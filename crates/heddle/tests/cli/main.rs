@@ -10,8 +10,8 @@ mod engines;
 mod fit;
 mod flux;
 mod flux_inputs;
-mod kube_api;
 mod interrupts;
+mod kube_api;
 mod linking;
 mod plan_apply;
 mod pulumi;
@@ -27,6 +27,7 @@ mod solver;
 mod support;
 mod terragrunt;
 mod terragrunt_discovery;
+mod terragrunt_secrets;
 mod up_down;
 
 #[test]

@@ -25,7 +25,7 @@ output "id" { value = terraform_data.node.id }
 output "region" { value = "north" }
 "#;
 
-fn units(binary: &str) -> Sandbox {
+pub fn units(binary: &str) -> Sandbox {
     let repo = Sandbox::new(&["terragrunt", binary]);
     repo.write(".gitignore", ".terragrunt-cache/\n.terragrunt-stack/\n*.tfstate*\n")
         .write("root.hcl", ROOT)
@@ -33,14 +33,14 @@ fn units(binary: &str) -> Sandbox {
     repo
 }
 
-fn unit(rest: &str) -> String {
+pub fn unit(rest: &str) -> String {
     format!(
         "include \"root\" {{\n  path = find_in_parent_folders(\"root.hcl\")\n}}\n\
          terraform {{\n  source = \"${{get_repo_root()}}/modules//node\"\n}}\n{rest}"
     )
 }
 
-fn dependency(name: &str, rest: &str) -> String {
+pub fn dependency(name: &str, rest: &str) -> String {
     format!(
         "dependency \"{name}\" {{\n  config_path = \"../{name}\"\n  \
          mock_outputs = {{ id = \"mock-id\", extra = \"mock-extra\" }}\n{rest}\n}}\n"
@@ -133,6 +133,33 @@ fn no_mock_is_shown_or_applied_by_any_route() {
     repo.write("a/extra.tf", vanishes).plan("--only a merge");
     repo.apply().exits(1).says("no output `extra`");
     assert!(!repo.path("merge/terraform.tfstate").exists());
+}
+
+#[test]
+fn the_mocks_of_a_disabled_dependency_are_refused_where_they_are_used() {
+    let repo = units("tofu");
+    let id = "dependency.a.outputs.id";
+    let with = |enabled: &str, data: &str| {
+        let block = dependency("a", &format!("enabled = {enabled}"));
+        unit(&format!(
+            "locals {{\n  on = run_cmd(\"echo\", \"no\") == \"yes\"\n}}\n{block}inputs = {{ data = {data} }}\n"
+        ))
+    };
+    let fallback = with("false", &format!("try({id}, \"none\")")).replace("mock_outputs", "# ");
+    repo.write("a/terragrunt.hcl", unit(""))
+        .write("computed/terragrunt.hcl", with("local.on", id))
+        .write("fallback/terragrunt.hcl", fallback)
+        .write("guarded/terragrunt.hcl", with("local.on", &format!("local.on ? {id} : \"none\"")))
+        .write("off/terragrunt.hcl", with("false", id));
+    let planned = repo.heddle("plan --only computed fallback guarded off --format json").exits(1);
+    let set = planned.says("the dependency is not enabled").never_says("mock-").json();
+    for (id, status) in
+        [("computed", "failed"), ("off", "failed"), ("fallback", "changed"), ("guarded", "changed")]
+    {
+        assert_eq!(stack(&set, id)["status"], status, "{id}");
+    }
+    repo.heddle("up off --yes").exits(1);
+    assert!(!repo.path("off/terraform.tfstate").exists());
 }
 
 #[test]
