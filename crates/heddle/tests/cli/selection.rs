@@ -67,7 +67,7 @@ fn a_file_that_is_read_or_that_a_glob_matched_selects_its_stack() {
         "data/policy.json"
     );
     repo.write("data/policy.json", "{}").git(&["rm", "-q", "data/users/ann.yaml"]);
-    assert_eq!(changed(&repo.commit()), "iam");
+    assert_eq!(changed(repo.commit()), "iam");
 }
 
 #[test]
