@@ -65,7 +65,7 @@ def run(code: CodeType, debugger: str | None, port: int) -> None:
     module.__file__ = code.co_filename
     sys.modules["__main__"] = module
     if debugger == "pdb":
-        importlib.import_module("pdb").run(code, vars(module))
+        run_in_pdb(code, module)
         return
     if debugger == "vscode":
         debugpy = importlib.import_module("debugpy")
@@ -75,6 +75,18 @@ def run(code: CodeType, debugger: str | None, port: int) -> None:
     elif debugger == "intellij":
         importlib.import_module("pydevd_pycharm").settrace("127.0.0.1", port=port, suspend=False)
     exec(code, vars(module))
+
+
+def run_in_pdb(code: CodeType, module: ModuleType) -> None:
+    import pdb
+
+    class Debugger(pdb.Pdb):
+        def set_quit(self) -> None:
+            # pdb would return as if the program had ended, and the rest of the app be destroyed.
+            super().set_quit()
+            raise SystemExit("the debugger was quit")
+
+    Debugger().run(code, vars(module))
 
 
 def explain(error: BaseException, program: str, checkout: str) -> dict[str, Any]:
@@ -94,7 +106,7 @@ def explain(error: BaseException, program: str, checkout: str) -> dict[str, Any]
         advice = f"Install it for {sys.executable}, or set HEDDLE_PYTHON to another Python."
     elif isinstance(error, UnknownValueError):
         summary, advice = str(error), OUTPUT_HELP
-    elif isinstance(error, TypeError) and "Output" in str(error):
+    elif isinstance(error, TypeError) and "Output" in summary:
         advice = OUTPUT_HELP
     elif is_ours:
         summary = str(error)

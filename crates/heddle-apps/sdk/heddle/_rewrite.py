@@ -15,12 +15,12 @@ from types import CodeType, ModuleType
 
 from heddle import output
 
-LIFT, JOINER = "__heddle_lift__", "__heddle_joiner__"
+LIFT, JOINER, PERCENT = "__heddle_lift__", "__heddle_joiner__", "__heddle_percent__"
 
 
-def _call(function: str, argument: ast.expr) -> ast.expr:
-    name = ast.copy_location(ast.Name(function, ast.Load()), argument)
-    return ast.copy_location(ast.Call(name, [argument], []), argument)
+def _call(function: str, *arguments: ast.expr) -> ast.expr:
+    name = ast.copy_location(ast.Name(function, ast.Load()), arguments[0])
+    return ast.copy_location(ast.Call(name, list(arguments), []), arguments[0])
 
 
 class _Lifter(ast.NodeTransformer):
@@ -33,7 +33,14 @@ class _Lifter(ast.NodeTransformer):
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)
-        return _call(LIFT, node) if isinstance(node.op, ast.Mod) else node
+        return _call(PERCENT, node.left, node.right) if isinstance(node.op, ast.Mod) else node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:
+        self.generic_visit(node)
+        if not isinstance(node.op, ast.Mod) or not isinstance(node.target, ast.Name):
+            return node
+        old = ast.copy_location(ast.Name(node.target.id, ast.Load()), node)
+        return ast.copy_location(ast.Assign([node.target], _call(PERCENT, old, node.value)), node)
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
         for part in node.values:
@@ -74,5 +81,5 @@ def install(checkout: str) -> None:
                     spec.loader = _Loader(fullname, spec.origin)
             return spec
 
-    vars(builtins).update({LIFT: output.lift, JOINER: output.joiner})
+    vars(builtins).update({LIFT: output.lift, JOINER: output.joiner, PERCENT: output.percent})
     sys.meta_path.insert(sys.meta_path.index(PathFinder), Finder)

@@ -7,6 +7,9 @@ import os
 from heddle import _program
 from heddle.output import encode
 
+# `heddle down` runs a program only as far as its first Application, so these never change.
+_IDENTITY = ("project", "name", "environment")
+
 
 class Application:
     """Names the app. It comes before any construct.
@@ -30,14 +33,22 @@ class Application:
             or "default"
         )
         self.default_region = default_region or os.getenv("AWS_REGION") or "us-east-1"
-        for argument in ("name", "project", "environment", "default_region"):
+        for argument in (*_IDENTITY, "default_region"):
             value = getattr(self, argument)
             if not isinstance(value, str) or not value:
                 raise TypeError(f"the application's `{argument}` must be text, and not empty")
         self._at = _program.caller()
+        first = _program.application or self
+        if any(getattr(first, part) != getattr(self, part) for part in _IDENTITY):
+            raise ValueError(f"another app is already declared, at {_program.describe(first._at)}")
         _program.application = self
         if _program.stop_at_application:
             raise _program.Stopped
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in _IDENTITY and name in vars(self):
+            raise AttributeError(f"an app's `{name}` cannot change; pass it to `Application`")
+        super().__setattr__(name, value)
 
     def export(self, name: str, value: object) -> None:
         """Adds an output, for `heddle outputs` and for the `inputs` of other stacks."""

@@ -130,6 +130,9 @@ class Construct:
         self._encoded = first._encoded
         self._bindings, self._settings = first._bindings, first._settings
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"
+
     @property
     def bindings(self) -> list[Binding]:
         return [binding for binding, _ in self._bindings.values()]

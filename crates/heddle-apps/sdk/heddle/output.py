@@ -17,6 +17,7 @@ U = TypeVar("U")
 
 _MARK = "heddle_unknown"
 _TOKEN = re.compile(f"(⟦{_MARK} [^⟦⟧]*⟧)")
+_PADDED = re.compile(r"%(\([^)]*\))?[-#0 +]*[1-9*.][0-9*.]*[sra]")
 # What each token stands for, and the URN of the construct that gives it.
 _symbols: dict[str, tuple[dict[str, Any], str | None]] = {}
 
@@ -30,6 +31,7 @@ class Output(Generic[T]):
 
     def __init__(self, content: Any) -> None:
         # Text with tokens, or a plain value that may hold outputs.
+        content = lift(content) if isinstance(content, _Placeholder) else content
         self._content: Any = content._content if isinstance(content, Output) else content
 
     @property
@@ -84,7 +86,8 @@ class Output(Generic[T]):
         return _input(symbol["input"]["name"], [*symbol["input"]["path"], key])
 
     def __str__(self) -> str:
-        return str(self._content)
+        text = str(self._content)
+        return _Placeholder(text) if _MARK in text else text
 
     def __repr__(self) -> str:
         # No whole token, so text that is made from this is refused.
@@ -95,7 +98,7 @@ class Output(Generic[T]):
             return format(self._content, specification)
         if specification not in ("", "s"):
             self._refuse(f"formatted with `{specification}`")
-        return str(self)
+        return str(self._content)
 
     def __add__(self, other: Input[str]) -> Output[str]:
         return self._joined(self, other)
@@ -125,8 +128,15 @@ class Output(Generic[T]):
         raise AttributeError(f"an output has no attribute `{name}`")
 
 
+class _Placeholder(str):
+    """What `str()` must give, in code that `lift` does not reach. It is as opaque as an output."""
+
+    def __format__(self, specification: str) -> str:
+        return format(lift(self), specification)
+
+
 def _refusal(use: str) -> Callable[..., NoReturn]:
-    return lambda output, *_: Output._refuse(output, use)
+    return lambda value, *_: Output._refuse(lift(value), use)
 
 
 for _use, _methods in {
@@ -142,6 +152,9 @@ for _use, _methods in {
 }.items():
     for _method in _methods.split():
         setattr(Output, f"__{_method}__", _refusal(_use))
+        setattr(_Placeholder, f"__{_method}__", _refusal(_use))
+for _method in {"__getitem__", *(name for name in dir(str) if name[0] != "_")} - {"join"}:
+    setattr(_Placeholder, _method, _refusal("inspected or altered"))
 
 Input: TypeAlias = T | Output[T]
 MappingInput: TypeAlias = Mapping[str, T | Output[T]] | Output[Mapping[str, T]]
@@ -186,8 +199,16 @@ def _opened(value: Any) -> Any:
 
 
 def lift(value: Any) -> Any:
-    """Makes text that holds a token an output again."""
-    return Output(value) if type(value) is str and f"⟦{_MARK} " in value else value
+    """Makes text that holds a token, or what is left of one, an output again."""
+    text = str.__str__(value) if type(value) is _Placeholder else value
+    return Output(text) if type(text) is str and _MARK in text else value
+
+
+def percent(left: Any, right: Any) -> Any:
+    """`left % right`, which must not pad or cut a token."""
+    if isinstance(left, str) and _tokens(right) and _PADDED.search(left.replace("%%", "")):
+        Output(right)._refuse("formatted with a width")
+    return lift(left % right)
 
 
 def joiner(separator: Any) -> Any:
@@ -206,7 +227,7 @@ def encode(value: object) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, str):
-        return _encode_text(value)
+        return _encode_text(str.__str__(value))
     if value is None or isinstance(value, int) or isinstance(value, float) and math.isfinite(value):
         return value
     if isinstance(value, list | tuple):
