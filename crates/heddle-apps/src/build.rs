@@ -5,15 +5,17 @@ use std::path::{Path, PathBuf};
 
 use heddle_codegen::{Options, Program, terraform};
 use heddle_engines::{Failure, Progress};
-use heddle_solver::{Catalog, Graph, Intent, Problem, Resource, ResourceId, Source, Value};
+use heddle_solver::{
+    Ask, Catalog, Constraint, Graph, Intent, Problem, Resource, ResourceId, Source, Value,
+};
 use heddle_source::{Diagnostic, Location, RepoPath, Tree};
 
 use crate::discover::{App, application, is_python};
-use crate::expand::{Expansion, Variable, expand};
+use crate::expand::{Expansion, expand};
 use crate::identity::Application;
 use crate::package::{ASSETS, Packer, Seen, Shipper};
 use crate::program::{self, Extent};
-use crate::{Apps, failure};
+use crate::{Apps, failure, record};
 
 /// From a route's method up to its API, say; with room to spare.
 const MAX_OWNER_DISTANCE: usize = 8;
@@ -26,6 +28,8 @@ pub struct Declared {
     file: RepoPath,
     checkout: PathBuf,
     state_directory: Option<PathBuf>,
+    /// Those that the program read a password from.
+    secret_files: Vec<PathBuf>,
 }
 
 /// Code that is written to a directory.
@@ -40,6 +44,18 @@ fn diagnostics(problems: Vec<Problem>) -> Failure {
     problems.into_iter().map(|problem| problem.diagnostic).collect()
 }
 
+fn constraints_in(text: &str, file: &RepoPath) -> Result<Vec<Constraint>, Failure> {
+    let source = Source::parse(text, file.as_str()).map_err(diagnostics)?;
+    if source.has_graph() {
+        return Err(failure(
+            Diagnostic::error("an app's file takes only `application` and `constraints`")
+                .at(Location::new(file, 0))
+                .help("Write its `resources`, `edges` and `outputs` as constraints."),
+        ));
+    }
+    Ok(source.constraints)
+}
+
 impl Declared {
     pub(crate) fn new(
         apps: &Apps,
@@ -51,6 +67,7 @@ impl Declared {
             application,
             expansion: Expansion::default(),
             seen: Seen::default(),
+            secret_files: Vec::new(),
             file: app.file.clone(),
             checkout: apps.context.checkout.clone(),
             state_directory: apps
@@ -59,43 +76,61 @@ impl Declared {
                 .as_ref()
                 .and_then(|it| it.canonicalize().ok()),
         };
-        let declared = if is_python(&app.file) {
+        let mut opened = Vec::new();
+        let mut declared = if is_python(&app.file) {
             let mut program = program::run(apps, app, Extent::Whole, progress).map_err(failure)?;
             let declared = with(program.take_application(&app.file).map_err(failure)?);
             let packer = declared.packer(None);
             let expansion = expand(&program, &packer)?;
-            packer.seen.borrow_mut().used.extend(program.opened);
+            opened = program.opened;
             Self { expansion, seen: packer.seen.into_inner(), ..declared }
         } else {
             let text = tree.read_text(&app.file).map_err(failure)?;
             let declared =
                 with(application::of_constraints(&text, &app.file, &app.env).map_err(failure)?);
-            let constraints =
-                Source::parse(&text, app.file.as_str()).map_err(diagnostics)?.constraints;
+            let constraints = constraints_in(&text, &app.file)?;
             Self { expansion: Expansion { constraints, ..Expansion::default() }, ..declared }
         };
-        for (variable, _) in declared.expansion.variables.values() {
-            if let Variable::Secret(text) = variable {
-                apps.context.secrets.add_text(text);
-            }
-        }
-        let Application { identity, region, at } = &declared.application;
-        identity.hold_to(app.environment.as_deref(), at.clone()).map_err(failure)?;
+        declared.expansion.conceal_secrets();
+        declared.expansion.secrets().for_each(|text| apps.context.secrets.add_text(text));
+        declared.secret_files = declared.files_with_secrets(&opened);
+        declared.seen.used.extend(opened);
+        declared.check(app).map_err(failure)?;
+        Ok(declared)
+    }
+
+    fn files_with_secrets(&self, files: &[PathBuf]) -> Vec<PathBuf> {
+        let has_secret = |file: &&PathBuf| {
+            std::fs::read_to_string(file).is_ok_and(|text| self.expansion.has_secret_in(&text))
+        };
+        files.iter().filter(has_secret).filter_map(|file| file.canonicalize().ok()).collect()
+    }
+
+    fn check(&self, app: &App) -> Result<(), Diagnostic> {
+        let Application { identity, region, at } = &self.application;
+        identity.hold_to(app.environment.as_deref(), at.clone())?;
         let is_region =
             region.split('-').count() >= 3 && region.ends_with(|it: char| it.is_ascii_digit());
         if !is_region || !region.chars().all(|it| matches!(it, 'a'..='z' | '0'..='9' | '-')) {
             let error = Diagnostic::error(format!("`{region}` is not a region")).at(at.clone());
-            return Err(failure(error.help("Give one such as `eu-west-1`.")));
+            return Err(error.help("Give one such as `eu-west-1`."));
         }
         if let Some(expected) = app.identity.as_ref().filter(|expected| *expected != identity) {
-            return Err(failure(
-                Diagnostic::error("the program runs as another app than its text shows")
-                    .at(at.clone())
-                    .detail(format!("It reads as {expected}, but runs as {identity}."))
-                    .help("Pass `project` and `environment` to `Application` yourself."),
-            ));
+            return Err(Diagnostic::error("the program runs as another app than its text shows")
+                .at(at.clone())
+                .detail(format!("It reads as {expected}, but runs as {identity}."))
+                .help("Pass `project` and `environment` to `Application` yourself."));
         }
-        Ok(declared)
+        let is_reserved = |it: &&Constraint| match &it.ask {
+            Ask::Output { name, .. } => **name == *record::OUTPUT,
+            _ => false,
+        };
+        match self.expansion.constraints.iter().find(is_reserved) {
+            None => Ok(()),
+            Some(output) => Err(Diagnostic::error(format!("`{}` is heddle's own", record::OUTPUT))
+                .at(output.location.clone())
+                .help("Give the output another name.")),
+        }
     }
 
     fn packer(&self, output: Option<&Path>) -> Packer {
@@ -108,7 +143,7 @@ impl Declared {
             .flatten()
             .collect();
         Packer::new(
-            Shipper { checkout: self.checkout.clone(), never },
+            Shipper { checkout: self.checkout.clone(), never, secret: self.secret_files.clone() },
             directory,
             self.seen.clone(),
         )

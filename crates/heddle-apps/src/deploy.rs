@@ -46,6 +46,7 @@ pub struct Deployment {
 impl Stored {
     pub fn read(apps: &Apps, job: &Job, identity: &Identity) -> Result<Self, Failure> {
         let store = Store::new(apps, identity, job.settings).map_err(failure)?;
+        store.refuse_if_behind().map_err(failure)?;
         let directory = Directory::new().map_err(failure)?;
         let setup = Setup { store: Some(&store), ..Setup::default() };
         let rooted = directory.root(apps, job, &without_resources(), setup).map_err(failure)?;

@@ -12,10 +12,8 @@ use heddle_source::{Diagnostic, RepoPath};
 use crate::deploy::{Deployment, Reporter, Stored};
 use crate::record::Record;
 use crate::root::{Directory, Setup};
-use crate::state::Store;
+use crate::state::{ERRORED_STATE, Store};
 use crate::{Apps, annotate, app_of, discover, failure, locked};
-
-const ERRORED_STATE: &str = "errored.tfstate";
 
 impl Engine for Apps {
     fn kind(&self) -> Kind {
@@ -133,7 +131,7 @@ impl Prepared for RealPlan<'_> {
             errors.push(
                 Diagnostic::error("the state could not be stored")
                     .detail(format!("It is kept in {}.", kept.display()))
-                    .help(format!("Put it at {} before you apply again.", store.address)),
+                    .help(format!("Move it to {} before you apply again.", store.address)),
             );
         }
         Err(errors)

@@ -11,6 +11,7 @@ use heddle_source::{Diagnostic, RepoPath};
 use crate::identity::Identity;
 use crate::{Apps, variable};
 
+pub const ERRORED_STATE: &str = "errored.tfstate";
 const STATE_FILE: &str = "terraform.tfstate";
 /// Each backend that an app can use, and the argument that tells its states apart.
 const BACKENDS: [(&str, &str); 3] = [("s3", "key"), ("gcs", "prefix"), ("azurerm", "key")];
@@ -84,6 +85,16 @@ impl Store {
             Some(name) => Err(Diagnostic::error("the app's state would not outlive this CI job")
                 .detail(format!("{name} is set, and the state would be a file on this machine."))
                 .help(format!("{BACKEND_HELP}, or pass a `--state-directory` that is kept."))),
+        }
+    }
+
+    /// An earlier apply could not store its state, so the stored one lacks what that made.
+    pub fn refuse_if_behind(&self) -> Result<(), Diagnostic> {
+        let errored = self.directory.join(ERRORED_STATE);
+        match errored.exists() {
+            false => Ok(()),
+            true => Err(Diagnostic::error("the app has a newer state that was never stored")
+                .help(format!("Move {} to {}.", errored.display(), self.address))),
         }
     }
 

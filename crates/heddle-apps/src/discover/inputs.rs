@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use heddle_engines::{Files, Input, Via};
 use heddle_source::{EntryKind, RepoPath, Tree};
 
-use super::tokens::{Token, imports, tokens};
+use super::tokens::{Token, imports, tokens_and_fields};
 
 /// With one of these, a program can reach files that its text does not name.
 const OPAQUE: [&str; 6] = ["importlib", "__import__", "runpy", "subprocess", "parents", "pardir"];
+const STEPS_UP: [&str; 3] = ["parent", "dirname", "with_name"];
 
 /// Each module or package that could be imported by its own name, were its directory on the path.
 pub struct Modules<'a>(BTreeMap<&'a str, BTreeSet<&'a str>>);
@@ -34,11 +35,8 @@ impl<'a> Modules<'a> {
         Self(modules)
     }
 
-    /// A module beside the program hides all others of its name.
-    fn named(&self, name: &str, directory: &RepoPath) -> Vec<RepoPath> {
-        let all = self.0.get(name).into_iter().flatten().filter_map(|path| RepoPath::new(path));
-        let beside = directory.child(&format!("{name}.py"));
-        if all.clone().any(|path| path == beside) { vec![beside] } else { all.collect() }
+    fn named(&self, name: &str) -> impl Iterator<Item = RepoPath> {
+        self.0.get(name).into_iter().flatten().filter_map(|path| RepoPath::new(path))
     }
 }
 
@@ -101,23 +99,38 @@ impl Reach<'_> {
         }
     }
 
+    /// What an import may load. A module beside the program hides those that no path leads to.
+    fn candidates(&self, modules: &Modules, name: &str) -> Vec<RepoPath> {
+        let file = format!("{name}.py");
+        // A directory that is reached may be on Python's path, even if it is a package.
+        let near = self.found.keys().chain([&self.directory]);
+        let near = near.flat_map(|it| [it.child(name), it.child(&file)]);
+        let is_hidden = self.tree.kind(&self.directory.child(&file)).is_some();
+        let far = modules.named(name).filter(|_| !is_hidden);
+        near.filter(|it| self.tree.kind(it).is_some()).chain(far).collect()
+    }
+
     fn follow_imports(&mut self, modules: &Modules, program: &RepoPath) {
         let mut seen = BTreeSet::from([program.clone()]);
         let mut pending = vec![(program.clone(), Via::default())];
         while let Some((file, via)) = pending.pop() {
             let text = self.tree.read_text(&file).unwrap_or_default();
-            let tokens = tokens(&text);
+            let tokens = tokens_and_fields(&text);
             if is_opaque(&tokens) {
                 return self.add(RepoPath::root(), via.then(format!("{file} computes its paths")));
             }
             for token in &tokens {
-                if let Token::Text(text) = token {
-                    self.add_path(text, &file, &via);
+                match token {
+                    Token::Text(text) => self.add_path(text, &file, &via),
+                    // Both start paths at the module's own directory.
+                    Token::Name("__file__" | "definition") => self
+                        .add(file.parent().unwrap_or_default(), via.then(format!("beside {file}"))),
+                    _ => {}
                 }
             }
             let via = via.then(format!("imported by {file}"));
             for name in imports(&tokens) {
-                for module in modules.named(name, &self.directory) {
+                for module in self.candidates(modules, name) {
                     let files = module.below(self.tree.files()).iter().chain([&module]);
                     let new = files.filter(|it| super::is_python(it) && seen.insert((*it).clone()));
                     pending.extend(new.map(|file| (file.clone(), via.clone())));
@@ -134,7 +147,7 @@ fn is_opaque(tokens: &[Token]) -> bool {
     let has = |name| tokens.contains(&Token::Name(name));
     // One step up from `__file__` is the module's own directory.
     let free_steps = count(Token::Name("__file__"));
-    let steps = count(Token::Name("parent")) + count(Token::Name("dirname"));
+    let steps: usize = STEPS_UP.map(|name| count(Token::Name(name))).iter().sum();
     OPAQUE.into_iter().any(has)
         || steps > free_steps
         || count(Token::Text("..")) + count(Token::Text("../")) > 1

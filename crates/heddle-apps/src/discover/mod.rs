@@ -49,8 +49,13 @@ fn is_app(file: &RepoPath, text: &str, is_named: bool) -> bool {
         let imported = tokens::imports(&tokens::tokens(text));
         return imported.contains(&"heddle") || imported.contains(&"klotho");
     }
-    let has_key = |key| text.split(['\n', '\r']).any(|line| line.starts_with(key));
-    has_key("constraints:") && (is_named || has_key("application:"))
+    let parsed = heddle_yaml::parse(text, file.as_str());
+    let has_key = |key: &str| match &parsed {
+        Ok(documents) => documents.iter().any(|it| it.entries().any(|entry| entry.0 == key)),
+        // An app with a mistake in it must not pass for one that was removed.
+        Err(_) => text.split(['\n', '\r']).any(|line| line.starts_with(key)),
+    };
+    has_key("constraints") && (is_named || has_key("application"))
 }
 
 pub fn discover(apps: &Apps, side: &Side) -> Discovery {

@@ -25,7 +25,7 @@ pub fn tokens(mut rest: &str) -> Vec<Token<'_>> {
             found.push(Token::Name(word));
             rest = after;
         } else if first == '#' {
-            rest = rest.split_once('\n').map_or("", |split| split.1);
+            rest = rest.split_once(['\n', '\r']).map_or("", |split| split.1);
         } else {
             found.extend((!first.is_whitespace() && first != '\\').then_some(Token::Sign(first)));
             rest = &rest[first.len_utf8()..];
@@ -47,6 +47,19 @@ fn string(text: &str) -> (&str, &str) {
         }
     }
     (body, "")
+}
+
+/// With those of the fields of f-strings, each after its string.
+pub fn tokens_and_fields(text: &str) -> Vec<Token<'_>> {
+    let mut found = Vec::new();
+    for token in tokens(text) {
+        found.push(token);
+        if let Token::Computed(text) = token {
+            let fields = text.split('{').skip(1).filter_map(|rest| rest.split('}').next());
+            found.extend(fields.flat_map(tokens));
+        }
+    }
+    found
 }
 
 /// The first name of each module that is imported. The names after `from x import` are among

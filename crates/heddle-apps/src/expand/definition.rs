@@ -1,6 +1,6 @@
 //! What a kind of construct takes, makes and binds to, as its YAML file says.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use heddle_source::{Diagnostic, Location};
 use heddle_yaml::{Dialect, Node};
@@ -137,11 +137,12 @@ pub struct Addition {
 
 impl Definition {
     /// `source` is the name of a built-in definition, or an absolute path.
+    pub fn path(source: &str) -> Option<PathBuf> {
+        Some(PathBuf::from(source)).filter(|path| path.is_absolute())
+    }
+
     pub fn load(source: &str, checkout: &Path) -> Result<Self, Diagnostic> {
-        let path = Path::new(source);
-        if !path.is_absolute() {
-            return Self::built_in(source);
-        }
+        let Some(path) = &Self::path(source) else { return Self::built_in(source) };
         let shown = path.strip_prefix(checkout).unwrap_or(path).display();
         let text = std::fs::read_to_string(path)
             .map_err(|error| Diagnostic::error(format!("cannot read {shown}: {}", error.kind())))?;

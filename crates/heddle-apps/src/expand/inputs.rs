@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::definition::{Input, InputKind};
 use super::template::{Scope, scalar};
-use super::{Expander, Variable, keyword, unique_name};
+use super::{Expander, Variable, keyword};
 use crate::program::Given;
 
 impl Expander<'_> {
@@ -30,37 +30,9 @@ impl Expander<'_> {
                 let steps = path.iter().map(|step| scalar(step).to_string());
                 let words = Vec::from_iter([name.clone()].into_iter().chain(steps));
                 let variable = Variable::Input { name: name.clone(), path: path.clone() };
-                Value::input(&self.variable(&words.join("_"), variable))
+                Value::input(&self.result.variable(&words.join("_"), variable, &self.at))
             }
         })
-    }
-
-    /// Declares a variable of the generated code, under a name that no other has.
-    fn variable(&mut self, wanted: &str, variable: Variable) -> String {
-        let mut name = unique_name(wanted, "_").replace(['.', '-'], "_");
-        // Terraform reserves names such as `version`.
-        name.insert_str(
-            0,
-            if matches!(variable, Variable::Secret(_)) { "secret_" } else { "input_" },
-        );
-        while self.result.variables.get(&name).is_some_and(|(other, _)| *other != variable) {
-            name.push('_');
-        }
-        self.result.variables.entry(name.clone()).or_insert((variable, self.at.clone()));
-        name
-    }
-
-    /// Puts a variable in place of each piece of text, so that none reaches a file.
-    pub(super) fn concealed(&mut self, value: Value, name: &str) -> Value {
-        match &value {
-            Value::Text(_) | Value::Int(_) => {
-                Value::secret_input(&self.variable(name, Variable::Secret(value.to_string())))
-            }
-            Value::Call("concat", parts) => Value::concat(Vec::from_iter(
-                parts.iter().map(|it| self.concealed(it.clone(), name)),
-            )),
-            _ => value,
-        }
     }
 
     /// Checks the inputs of `owner`, and adds them to `scope`.
@@ -113,7 +85,11 @@ impl Expander<'_> {
                 _ if value.is_null() => value,
                 InputKind::Secret => {
                     let construct = scope.get("name").cloned().unwrap_or_default();
-                    self.concealed(value, &format!("{construct}_{}", keyword(name)))
+                    self.result.concealed(
+                        &value,
+                        &format!("{construct}_{}", keyword(name)),
+                        &self.at,
+                    )
                 }
                 InputKind::Pairs => Value::list(value.entries().map(|(name, value)| {
                     Value::map([("Name", Value::Text(name.clone())), ("Value", value.clone())])

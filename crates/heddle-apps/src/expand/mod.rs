@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use definition::{Definition, Resource};
-use heddle_solver::{Ask, Catalog, Constraint, History, Presence, PropertyPath, ResourceId, Value};
+use heddle_solver::{Ask, Catalog, Constraint, History, Presence, ResourceId, Value};
 use heddle_source::{Diagnostic, Location, did_you_mean};
 use indexmap::IndexMap;
 use template::Scope;
@@ -43,6 +43,20 @@ pub enum Variable {
         name: String,
         path: Vec<serde_json::Value>,
     },
+}
+
+impl Expansion {
+    /// Declares a variable of the generated code, under a name that no other has.
+    fn variable(&mut self, wanted: &str, variable: Variable, at: &Location) -> String {
+        // Terraform reserves names such as `version`.
+        let start = if matches!(variable, Variable::Secret(_)) { "secret" } else { "input" };
+        let mut name = format!("{start}_{}", unique_name(wanted, "_").replace(['.', '-'], "_"));
+        while self.variables.get(&name).is_some_and(|(other, _)| *other != variable) {
+            name.push('_');
+        }
+        self.variables.entry(name.clone()).or_insert((variable, at.clone()));
+        name
+    }
 }
 
 struct Instance {
@@ -101,7 +115,6 @@ pub fn expand(program: &Program, packer: &Packer) -> Result<Expansion, Vec<Diagn
             Ok(())
         });
     }
-    secrets::keep_out_of_text(&mut expander.result);
     if errors.is_empty() { Ok(expander.result) } else { Err(errors) }
 }
 
@@ -163,6 +176,7 @@ impl Expander<'_> {
 
     fn instantiate(&mut self, construct: &Construct) -> Result<(), Diagnostic> {
         if !self.definitions.contains_key(&construct.definition) {
+            self.packer.seen.borrow_mut().used.extend(Definition::path(&construct.definition));
             let definition =
                 Definition::load(&construct.definition, &self.packer.shipper.checkout)?;
             self.definitions.insert(construct.definition.clone(), Rc::new(definition));
@@ -229,7 +243,8 @@ impl Expander<'_> {
             let history = self.history(&id, key, resource, &scope)?;
             self.ask(Ask::Resource { operator, id: id.clone(), history });
             for (property, value) in fill(&resource.properties)?.entries() {
-                self.set_property(&id, property.parse().map_err(Diagnostic::error)?, value.clone());
+                let path = property.parse().map_err(Diagnostic::error)?;
+                self.ask(Ask::set(&id, path, value.clone()));
             }
         }
         Ok(())
@@ -289,14 +304,6 @@ impl Expander<'_> {
             .help("Rename or remove one of the two."))
     }
 
-    fn set_property(&mut self, id: &ResourceId, path: PropertyPath, mut value: Value) {
-        let kind = self.catalog.get(id.kind());
-        if kind.and_then(|kind| kind.properties.get(path.property())).is_some_and(|it| it.secret) {
-            value = self.concealed(value, &format!("{}_{}", id.name(), keyword(path.property())));
-        }
-        self.ask(Ask::set(id, path, value));
-    }
-
     /// The user's own word goes before that of a definition.
     fn set(&mut self, instance: &Instance, setting: &Setting) -> Result<(), Diagnostic> {
         let key = setting.resource.as_str();
@@ -314,8 +321,8 @@ impl Expander<'_> {
         };
         let (path, value) =
             (setting.property.parse().map_err(Diagnostic::error)?, self.value(&setting.value)?);
-        self.set_property(&id, path, value);
-        self.result.overrides.extend(self.result.constraints.pop());
+        let (ask, location) = (Ask::set(&id, path, value), self.at.clone());
+        self.result.overrides.push(Constraint { ask, location });
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 const IGNORE_FILE: &str = ".heddleignore";
 /// What changes without the code changing, or is nobody's business.
-const CLUTTER: [&str; 13] = [
+const CLUTTER: &[&str] = &[
     ".git",
     ".hg",
     ".terraform",
@@ -21,17 +21,21 @@ const CLUTTER: [&str; 13] = [
     ".pytest_cache",
     ".ruff_cache",
     ".DS_Store",
+    "heddle.log",
     "heddle.toml",
     IGNORE_FILE,
 ];
-const SECRETS: [&str; 13] = [
-    ".env",
+const SECRETS: &[&str] = &[
+    "*.env",
     ".env.*",
     ".envrc",
     "*.tfvars",
     "*.tfvars.json",
     ".aws",
     ".ssh",
+    ".kube",
+    "**/.docker/config.json",
+    ".pgpass",
     ".netrc",
     ".npmrc",
     ".pypirc",
@@ -39,8 +43,9 @@ const SECRETS: [&str; 13] = [
     "*.p12",
     "*.pfx",
 ];
-/// Certificates have these names too, so the content decides.
-const MAYBE_KEYS: [&str; 3] = ["*.pem", "*.key", "id_*"];
+/// A key may follow certificates in these.
+const BUNDLES: &[&str] = &["*.pem", "*.key"];
+const PRIVATE_KEY: &str = "PRIVATE KEY-----";
 
 pub struct File {
     /// From the directory, with `/`.
@@ -62,6 +67,8 @@ pub struct Shipper {
     pub checkout: PathBuf,
     /// The program, which may hold passwords, and the state directory.
     pub never: Vec<PathBuf>,
+    /// Files that are known to hold a secret.
+    pub secret: Vec<PathBuf>,
 }
 
 struct Walk<'a> {
@@ -70,7 +77,7 @@ struct Walk<'a> {
     own: Gitignore,
     clutter: Gitignore,
     secrets: Gitignore,
-    maybe_keys: Gitignore,
+    bundles: Gitignore,
     listing: Listing,
 }
 
@@ -105,11 +112,10 @@ impl Shipper {
         let own_file = directory.join(IGNORE_FILE);
         let own = patterns(ignore_lines(&own_file).iter().map(String::as_str))
             .map_err(|error| Diagnostic::error(format!("{}: {error}", self.describe(&own_file))))?;
-        let [clutter, secrets, maybe_keys] = [&CLUTTER[..], &SECRETS, &MAYBE_KEYS]
+        let [clutter, secrets, bundles] = [CLUTTER, SECRETS, BUNDLES]
             .map(|lines| patterns(lines.iter().copied()).expect("the patterns are valid"));
         let listing = Listing::default();
-        let mut walk =
-            Walk { shipper: self, is_wanted, own, clutter, secrets, maybe_keys, listing };
+        let mut walk = Walk { shipper: self, is_wanted, own, clutter, secrets, bundles, listing };
         walk.enter("", &mut vec![directory.to_owned()])?;
         walk.listing.files.sort_by(|a, b| a.name.cmp(&b.name));
         walk.listing.withheld.sort();
@@ -145,10 +151,17 @@ impl Walk<'_> {
             let names = [Path::new(&name), Path::new(path.file_name().unwrap_or_default())];
             let matches = |rules| names.iter().any(|name| is_default(rules, name));
             let metadata = fs_err::metadata(&path)?;
-            if shipper.never.contains(&path) || matches(&self.clutter) {
+            let is_bundle = matches(&self.bundles);
+            let start = match metadata.is_file() && !own.is_whitelist() {
+                true => start_of(&path, if is_bundle { 1 << 20 } else { 1 << 10 })?,
+                false => String::new(),
+            };
+            if shipper.never.contains(&path) || matches(&self.clutter) || is_change_set(&start) {
                 continue;
             } else if matches(&self.secrets)
-                || metadata.is_file() && matches(&self.maybe_keys) && holds_private_key(&path)?
+                || is_private_key(&start)
+                || is_bundle && start.contains(PRIVATE_KEY)
+                || !own.is_whitelist() && shipper.secret.contains(&path)
             {
                 self.listing.withheld.push(found);
             } else if is_directory {
@@ -180,8 +193,24 @@ impl Walk<'_> {
     }
 }
 
-fn holds_private_key(file: &Path) -> std::io::Result<bool> {
+fn start_of(file: &Path, length: u64) -> std::io::Result<String> {
     let mut start = Vec::new();
-    fs_err::File::open(file)?.take(1 << 20).read_to_end(&mut start)?;
-    Ok(String::from_utf8_lossy(&start).contains("PRIVATE KEY-----"))
+    fs_err::File::open(file)?.take(length).read_to_end(&mut start)?;
+    Ok(String::from_utf8_lossy(&start).trim_start_matches('\u{feff}').trim_start().to_owned())
+}
+
+/// Libraries that handle keys spell their first line too, so the words alone do not tell.
+fn is_private_key(start: &str) -> bool {
+    let first_line = start.lines().next().unwrap_or_default();
+    first_line.starts_with("-----BEGIN ") && first_line.contains("PRIVATE KEY")
+        || start.starts_with('{')
+            && start.contains("\"service_account\"")
+            && start.contains(PRIVATE_KEY)
+}
+
+/// Saving a plan beside the code must not change what the plan ships.
+fn is_change_set(start: &str) -> bool {
+    let words = Vec::from_iter(start.split('"').take(6));
+    matches!(words[..], [_, "version", _, "digest", _, digest] if digest.starts_with("sha256:"))
+        && start.contains("\"stacks\"")
 }

@@ -41,12 +41,18 @@ struct Output<'a> {
     directory: &'a Path,
     /// Only a build needs more of an image than its tag.
     with_contexts: bool,
-    archives: HashMap<PathBuf, String>,
+    archives: HashMap<PathBuf, PathBuf>,
 }
 
 fn write(file: &Path, bytes: &[u8]) -> io::Result<()> {
     fs_err::create_dir_all(file.parent().unwrap_or(file))?;
     fs_err::write(file, bytes)
+}
+
+/// It shows in the plan, so it comes from the id: a path may say where the checkout is.
+fn asset_name(resource: &Resource) -> String {
+    let id = &resource.id;
+    format!("{}-{}", unique_name(id.name(), "-"), fingerprint(id.to_string().as_bytes(), 6))
 }
 
 fn set(resource: &mut Resource, property: &str, value: String) {
@@ -128,27 +134,24 @@ impl Packer {
         let code = function.get("Code").as_text().filter(|code| !code.starts_with("https://"));
         let Some(code) = code else { return Ok(()) };
         let source = self.find(code, "code")?;
-        if !output.archives.contains_key(&source) {
-            let name = format!(
-                "{ASSETS}/code/{}.zip",
-                unique_name(&format!("./{code}"), "-").trim_start_matches('-')
-            );
-            let archive = output.directory.join(&name);
-            let ending = source.extension().unwrap_or_default().to_ascii_lowercase();
-            fs_err::create_dir_all(output.directory.join(ASSETS).join("code"))?;
-            if source.is_dir() {
-                archive::write(&self.some_files(&source)?, &archive)?;
-            } else if ending == "zip" || ending == "jar" {
-                write(&archive, &fs_err::read(&source)?)?;
-            } else {
-                return Err(Diagnostic::error(format!(
-                    "`{code}` is neither a directory nor an archive"
-                ))
-                .help("Give the directory that holds it, or a .zip or .jar file."));
-            }
-            output.archives.insert(source.clone(), name);
+        let name = format!("{ASSETS}/code/{}.zip", asset_name(function));
+        let archive = output.directory.join(&name);
+        let ending = source.extension().unwrap_or_default().to_ascii_lowercase();
+        fs_err::create_dir_all(output.directory.join(ASSETS).join("code"))?;
+        if let Some(made) = output.archives.get(&source) {
+            fs_err::copy(made, &archive)?;
+        } else if source.is_dir() {
+            archive::write(&self.some_files(&source)?, &archive)?;
+        } else if ending == "zip" || ending == "jar" {
+            write(&archive, &fs_err::read(&source)?)?;
+        } else {
+            return Err(Diagnostic::error(format!(
+                "`{code}` is neither a directory nor an archive"
+            ))
+            .help("Give the directory that holds it, or a .zip or .jar file."));
         }
-        set(function, "Code", output.archives[&source].clone());
+        output.archives.insert(source, archive);
+        set(function, "Code", name);
         Ok(())
     }
 
@@ -183,10 +186,7 @@ impl Packer {
 
     fn file(&self, object: &mut Resource, output: &Output) -> Result<(), Diagnostic> {
         let Some(path) = object.get("FilePath").as_text() else { return Ok(()) };
-        let name = format!(
-            "{ASSETS}/files/{}",
-            unique_name(&format!("./{path}"), "-").trim_start_matches('-')
-        );
+        let name = format!("{ASSETS}/files/{}", asset_name(object));
         write(&output.directory.join(&name), &fs_err::read(self.find(path, "file")?)?)?;
         set(object, "FilePath", name);
         Ok(())

@@ -201,6 +201,10 @@ fn looking_inside_an_output_is_an_error_at_its_line() {
         "'-'.join([arn, 'x'])[:8]",
         "arn.apply(lambda it: it.replace('a', 'b'))",
         "f'{arn:>80}'",
+        "f'{arn!s:.5}'",
+        "'%.8s' % arn",
+        "len(*map(str, [arn]))",
+        "json.dumps([arn], default=str).encode().hex()",
         "f'{[arn]}'",
         "{arn: 1}",
         "arn + 1",
@@ -238,6 +242,9 @@ fn mistakes_are_told_at_the_users_line() {
         "class Odd(heddle.Construct): definition = 'odd.yaml'\nOdd('x')",
         "from shared.parts import make\nmake()",
         "raise SystemExit(3)",
+        "heddle.Application('other')",
+        "app.environment = 'prod'",
+        "app.export('heddle_record', 1)",
     ] {
         repo.write("infra.py", format!("{APP}{constructs}\n"));
         told += &format!("{}\n", repo.heddle("generate -i infra.py -o ../out").exits(1).stderr);
@@ -305,6 +312,16 @@ fn mistakes_are_told_at_the_users_line() {
 
     error: the program exited: 3
       at infra.py:4
+
+    error: another app is already declared, at infra.py:3
+      at infra.py:4
+
+    error: an app's `environment` cannot change; pass it to `Application`
+      at infra.py:4
+
+    error: `heddle_record` is heddle's own
+      at infra.py:4
+      help: Give the output another name.
     "#);
     repo.write("infra.py", format!("{APP}x = (\n"));
     repo.heddle("intent").exits(1).says("SyntaxError").says("at infra.py:4");
@@ -337,7 +354,38 @@ fn a_constraints_file_is_an_app_too() {
         text(&stack(&listed, "jobs")["state"]).ends_with("default/jobs/prod/terraform.tfstate")
     );
     repo.heddle("generate -i jobs/infra.yaml -o ../out").ok();
-    assert_holds(&repo.read("../out/compute.tf"), &["\"jobs-prod-", "assets/code/code-"]);
+    assert_holds(&repo.read("../out/compute.tf"), &["\"jobs-prod-", "assets/code/work-"]);
+
+    let password = "target: 'aws:rds_instance:db', property: Password, value: correct-horse";
+    repo.write(
+        "jobs/infra.yaml",
+        format!(
+            "{{application: {{name: jobs}}, constraints: [\
+             {{scope: application, operator: add, node: 'aws:rds_instance:db'}},\
+             {{scope: resource, operator: equals, {password}}}]}}"
+        ),
+    );
+    repo.heddle("intent jobs/infra.yaml").ok().says("secret_db_password").never_says("horse");
+    repo.edit(
+        "jobs/infra.yaml",
+        "constraints:",
+        "resources: {'aws:sqs_queue:q': {}}, constraints:",
+    );
+    repo.heddle("intent jobs/infra.yaml").exits(1).says("only `application` and `constraints`");
+}
+
+#[test]
+fn a_password_stays_out_of_the_code_however_it_is_repeated() {
+    let repo = app(
+        &[],
+        "from urllib.parse import quote, quote_plus\npassword = 'horse/b@ttery staple'\n\
+         aws.Postgres('db', password=password)\naws.Secret('pin', value='h0rse')\n\
+         aws.Function('f', code='code', environment_variables={'PIN': 'h0rse',\
+         'A': f'//u:{quote(password)}@h', 'B': quote_plus(password), 'C': quote(password, '')})",
+    );
+    let code = generated(&repo);
+    assert_holds(&code, &["PIN = var.secret_pin_value", "//u:${var.secret_db_password_in_url"]);
+    assert!(!code.contains("horse") && !code.contains("h0rse"), "{code}");
 }
 
 #[test]
@@ -388,6 +436,11 @@ fn a_program_runs_under_pdb() {
         .ok()
         .says("(Pdb) 42")
         .says("aws:s3_bucket:b");
+
+    // Half a program would be a plan to destroy the other half.
+    repo.write("../commands", "break 5\ncontinue\nquit\n");
+    let commands = std::fs::File::open(repo.path("../commands")).unwrap();
+    heddle_testkit::Ran::of(command.stdin(commands)).exits(1).says("the debugger was quit");
 }
 
 #[test]

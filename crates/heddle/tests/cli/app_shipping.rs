@@ -25,6 +25,12 @@ fn a_zip_depends_only_on_its_files_and_holds_no_secret_state_or_program() {
         ("roots.pem", "-----BEGIN CERTIFICATE-----"),
         ("sub dir/é.txt", "text"),
         ("server.pem", "-----BEGIN RSA PRIVATE KEY-----"),
+        ("deploy", "-----BEGIN OPENSSH PRIVATE KEY-----"),
+        ("gcp.json", r#"{"type": "service_account", "key": "-----BEGIN PRIVATE KEY-----"}"#),
+        ("keys.py", "START = '-----BEGIN PRIVATE KEY-----'"),
+        ("plan.json", r#"{"version": 1, "digest": "sha256:0", "stacks": []}"#),
+        ("token.txt", "staple-in-the-attic\n"),
+        ("prod.env", "A=1"),
         (".env", "A=1"),
         ("code/.env.production", "A=1"),
         (".aws/credentials", "key"),
@@ -32,7 +38,9 @@ fn a_zip_depends_only_on_its_files_and_holds_no_secret_state_or_program() {
         ("env/pyvenv.cfg", ""),
         ("code/__pycache__/index.pyc", ""),
     ];
-    let [one, other] = [(); 2].map(|()| app(&[], "aws.Function('f', code='.')"));
+    let constructs = "import os\naws.Function('f', code=os.getcwd())\n\
+                      aws.Secret('s', value=open('token.txt').read().strip())";
+    let [one, other] = [(); 2].map(|()| app(&[], constructs));
     for (first, last) in files.iter().zip(files.iter().rev()) {
         one.write(first.0, first.1);
         other.write(last.0, last.1);
@@ -41,7 +49,9 @@ fn a_zip_depends_only_on_its_files_and_holds_no_secret_state_or_program() {
     other.run("chmod", &["600", "roots.pem"]).ok();
     other.commit();
     assert!(archive(&one) == archive(&other));
-    let shipped = ".gitignore code/index.py node_modules/left/index.js roots.pem sub dir/é.txt";
+    assert_eq!(generated(&one), generated(&other), "the code tells where the checkout is");
+    let shipped =
+        ".gitignore code/index.py keys.py node_modules/left/index.js roots.pem sub dir/é.txt";
     assert_eq!(names_in_archive(&one), shipped);
 
     other.run("chmod", &["+x", "code/index.py"]).ok();
@@ -49,7 +59,7 @@ fn a_zip_depends_only_on_its_files_and_holds_no_secret_state_or_program() {
     one.write(".heddleignore", "\u{feff}node_modules\r\n!/.env\r\n.git*\r\nsub*\r\n");
     symlink("../server.pem", one.path("code/harmless")).unwrap();
     symlink("../roots.pem", one.path("code/linked")).unwrap();
-    assert_eq!(names_in_archive(&one), ".env code/index.py code/linked roots.pem");
+    assert_eq!(names_in_archive(&one), ".env code/index.py code/linked keys.py roots.pem");
 
     symlink(one.path("../home"), one.path("code/home")).unwrap();
     one.heddle("generate -i infra.py -o ../out")
@@ -99,6 +109,8 @@ fn selection_follows_code_images_and_imports_without_running_python() {
         "lib/company/tags.py",
         "tools/naming.py",
         "linked/data.json",
+        "src/by-settings/main.js",
+        "tools/cache.yaml",
     ];
     let others =
         ["src/other/main.js", "images/other", "lib/unrelated.py", "x/settings.py", "README"];
@@ -107,6 +119,9 @@ fn selection_follows_code_images_and_imports_without_running_python() {
     }
     repo.write("apps/shop/infra.py", program)
         .write("lib/company/__init__.py", "import naming\n")
+        .write("apps/shop/__init__.py", "")
+        .write("apps/shop/settings.py", "CODE = '../../src/by-settings'\n")
+        .write("tools/naming.py", "class Cache(Construct): definition = 'cache.yaml'\n")
         .write("cdk/infra.py", "import aws_cdk  # not heddle\n");
     symlink("../../linked", repo.path("apps/shop/link")).unwrap();
     repo.branch("change");
@@ -123,7 +138,7 @@ fn selection_follows_code_images_and_imports_without_running_python() {
         .chain(&["cdk/infra.py"])
         .for_each(|file| assert_eq!(selected(file), "", "{file}"));
 
-    repo.write("apps/shop/settings.py", "ROOT = Path(__file__).parent.parent\n").commit();
+    repo.write("apps/shop/settings.py", "SRC = f'{Path(__file__).parent.parent}/src'\n").commit();
     repo.git(&["branch", "--force", "main"]);
     assert_eq!(selected("README"), "apps/shop");
 }

@@ -38,6 +38,13 @@ fn an_empty_state_is_refused_while_the_usual_one_has_the_app() {
 }
 
 #[test]
+fn a_state_that_could_not_be_stored_stops_the_next_run() {
+    let repo = deployed();
+    repo.write(&STATE.replace("terraform.", "errored."), "{}");
+    repo.heddle("up infra.py --yes").exits(1).says("a newer state that was never stored");
+}
+
+#[test]
 fn two_programs_cannot_be_one_app() {
     let repo = deployed();
     repo.write("copy/infra.py", APP);
