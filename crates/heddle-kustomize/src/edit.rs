@@ -7,7 +7,7 @@ use heddle_yaml::{Dialect, MAX_DEPTH, Node, Scalar, Style, Typed, Value};
 
 use crate::object::Trail;
 use crate::shape::Settings;
-use crate::{Result, problem};
+use crate::{Failure, Result, problem};
 
 /// How much patches, replacements and vars may copy into one object.
 const MAX_COPIED_BYTES: usize = 16 << 20;
@@ -22,6 +22,9 @@ pub struct Editor {
     pending: Vec<(Arc<str>, Node)>,
     /// Numbers and booleans that print as strings only because they took over quotes.
     quoted_by_chance: Vec<Arc<str>>,
+    /// Annotations that a replacement left with the type of the old value, and the error if one
+    /// is read by that type.
+    mistyped: Vec<(Arc<str>, Failure)>,
     copied_bytes: usize,
 }
 
@@ -77,6 +80,19 @@ impl Editor {
             Some(scalar) => Node::plain(scalar.text.clone(), node.location.clone()),
             None => node.clone(),
         }
+    }
+
+    pub fn note_mistyped(&mut self, annotation: &Node, failure: Failure) {
+        self.mistyped.extend(annotation.as_scalar().map(|it| (it.text.clone(), failure)));
+    }
+
+    /// Call before a trip through JSON.
+    pub fn check_types(&self, object: &Node) -> Result<()> {
+        let annotations = object.at(&["metadata", "annotations"]).into_iter();
+        let mut values = annotations.flat_map(Node::entries).filter_map(|(_, it)| it.as_scalar());
+        let found = values
+            .find_map(|value| self.mistyped.iter().find(|(it, _)| Arc::ptr_eq(it, &value.text)));
+        found.map_or(Ok(()), |(_, failure)| Err(failure.clone()))
     }
 
     /// After a trip through JSON, an object is only what it shows.

@@ -37,7 +37,7 @@ use heddle_source::{Diagnostic, Location, RepoPath};
 
 pub use builder::{Builder, transform};
 pub use language::lenient;
-pub use object::{HASH_MASK, MASK, Object, Removal, masked};
+pub use object::{HASH_MASK, MASK, Object, Removal, is_stray_line, masked};
 
 /// The names that make a directory a kustomization.
 pub const KUSTOMIZATION_FILES: [&str; 3] =

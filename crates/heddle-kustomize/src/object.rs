@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use heddle_source::Location;
-use heddle_yaml::Node;
+use heddle_yaml::{Entry, Node, Scalar, Style};
 
 use crate::resource::Resource;
 use crate::shape::Settings;
@@ -117,6 +117,12 @@ impl Object {
         if !self.may_hide(node) {
             return;
         }
+        let data = (node.str("kind") == "Secret").then(|| node.get_mut("data")).flatten();
+        for entry in data.and_then(Node::as_mapping_mut).into_iter().flatten() {
+            if is_stray_line(entry) {
+                entry.key = Scalar::new(MASK, Style::Text);
+            }
+        }
         for keys in secret_fields(node) {
             node.at_mut(keys).into_iter().for_each(hide);
         }
@@ -156,6 +162,17 @@ pub fn secret_hashes(objects: &[Object]) -> impl Iterator<Item = &str> {
 
 pub fn without_hashes(text: &str, hashes: &[&str]) -> String {
     hashes.iter().fold(text.to_owned(), |text, hash| text.replace(hash, HASH_MASK))
+}
+
+/// An env file makes a key of each further line of a value, such as a private key. This tells such
+/// an entry of a Secret's `data`: it holds no more than base64's padding, and its key is no name.
+pub fn is_stray_line(Entry { key, value }: &Entry) -> bool {
+    const LONGEST_WITH_DIGITS: usize = 15;
+    let is_word = |word: &str| {
+        let is_short = word.len() <= LONGEST_WITH_DIGITS;
+        word.bytes().all(|byte| byte.is_ascii_alphabetic() || is_short && byte.is_ascii_digit())
+    };
+    matches!(value.text(), Some("" | "PQ==")) && !key.text.split(['-', '_', '.']).all(is_word)
 }
 
 /// Whether this is a patch and its target, and may set the values of a Secret.

@@ -34,6 +34,7 @@ pub fn apply(operations: &[Node], resource: &mut Resource) -> Result<()> {
         let empty = Node::mapping(Vec::new(), resource.node.location.clone());
         resource.node.set_at(&["metadata", "annotations"], empty);
     }
+    resource.editor.check_types(&resource.node)?;
     resource.node = through_json(&resource.node, |_| Style::Text)?;
     resource.editor.forget_hidden_state();
     for operation in operations {

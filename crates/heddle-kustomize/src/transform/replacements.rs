@@ -234,7 +234,7 @@ fn set(
         _ => Style::Plain,
     };
     let expected = match (old.typed(Dialect::Resource), Typed::of_plain(&text, Dialect::Resource)) {
-        _ if style != Style::Plain => None,
+        _ if style == Style::Untagged || is_string(old) => None,
         (Typed::Null, Typed::Null) | (Typed::Bool(_), Typed::Bool(_)) => None,
         (Typed::Int(_) | Typed::Float(_), Typed::Int(_) | Typed::Float(_))
             if old.text.contains('.') =>
@@ -246,15 +246,17 @@ fn set(
         (Typed::Bool(_), _) => Some("true or false"),
         _ => Some("a number"),
     };
-    if let Some(expected) = expected {
+    let failure = expected.map(|expected| {
         let summary =
             format!("{} must stay {expected}, and the value at {at} is not", path.steps.join("."));
-        return Err(problem(
-            &path.at,
-            summary,
-            format!("Make the value at {} a quoted string.", field.location),
-        ));
-    }
+        problem(&path.at, summary, format!("Make the value at {} a quoted string.", field.location))
+    });
     editor.assign(field, &text, style, at);
+    match failure {
+        // Annotations become text in the end, so only a JSON patch before then trips over it.
+        Some(failure) if is_annotation => editor.note_mistyped(field, failure),
+        Some(failure) => return Err(failure),
+        None => {}
+    }
     Ok(())
 }

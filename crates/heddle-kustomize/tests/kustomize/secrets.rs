@@ -175,3 +175,13 @@ fn the_hash_of_a_secret_is_masked_in_names_references_and_errors() {
     let error = printed(&builder(&twice).build(&path("."))).unwrap_err();
     assert!(error.contains("made-(hash)") && !error.contains(hash("made")), "{error}");
 }
+
+#[test]
+fn further_lines_of_a_value_in_an_env_file_are_masked() {
+    let built = crate::objects(
+        ">>> kustomization.yaml\nsecretGenerator: [{name: s, envs: [s.env]}]\n\
+         >>> s.env\nLEFT_BLANK=\nKEY=start\nQzxw0123456789abcdef\nQzxw+/==\n",
+    );
+    let shown = heddle_yaml::emit_documents(&heddle_kustomize::masked(&built));
+    assert!(shown.contains("LEFT_BLANK") && !shown.contains("Qzxw"), "{shown}");
+}
