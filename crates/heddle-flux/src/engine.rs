@@ -195,9 +195,10 @@ impl Engine for Flux {
             Ok(detail) => detail,
             Err(errors) => return Outcome::Failed(errors).into(),
         };
-        let place = |fleet| Place::of(fleet, &detail.cluster().directory, &detail.unit);
-        let head = place(self.head.get().unwrap_or(&detail.fleet));
-        let base = self.base.get().map(|base| place(base));
+        let Cluster { directory, joins, .. } = detail.cluster();
+        let fleet = self.head.get().unwrap_or(&detail.fleet);
+        let head = Place::of(fleet, joins.as_ref().unwrap_or(directory), &detail.unit);
+        let base = self.base.get().map(|base| Place::of(base, directory, &detail.unit));
         let [then, now] = self.remade.render(&self.context, job, detail, [base, Some(head)]);
         let (base, head) = (base.map(|base| base.with(then.as_deref())), head.with(now.as_deref()));
         let (unit, losses) = (head.unit.unwrap_or(detail.unit()), supply::losses(job, detail));

@@ -7,6 +7,7 @@ mod cluster;
 mod diff;
 mod engine;
 mod helm;
+mod needs;
 mod object;
 mod preview;
 mod removal;

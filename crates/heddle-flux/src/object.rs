@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use heddle_source::RepoPath;
-use heddle_yaml::Node;
+use heddle_yaml::{Dialect, Node, Typed};
 
 use crate::substitute::Marks;
 
@@ -218,6 +218,10 @@ pub fn is_cluster_scoped(api_version: &str, kind: &str) -> bool {
 
 pub fn flag(node: &Node, key: &str) -> bool {
     node.text_at(&[key]).is_some_and(|text| text.eq_ignore_ascii_case("true"))
+}
+
+pub fn is_number_or_flag(node: &Node) -> bool {
+    matches!(node.typed(Dialect::Resource), Some(Typed::Int(_) | Typed::Float(_) | Typed::Bool(_)))
 }
 
 pub fn is_ciphertext(text: &str) -> bool {

@@ -7,14 +7,16 @@ use heddle_engines::{Job, Outcome, Outputs, Plan, Preview};
 use heddle_model::Action;
 use heddle_source::{Location, RepoPath};
 
-use crate::build::Unbuilt;
+use crate::build::{Unbuilt, instance_settings};
 use crate::cluster::{Cluster, Unit};
 use crate::diff::{Difference, compare};
 use crate::engine::Fleet;
 use crate::helm::{Helm, Pair, Target};
+use crate::needs::{stranded, unmet};
 use crate::object::{Object, ObjectId};
 use crate::removal::{Fate, fate, not_pruning, spared};
 use crate::secrecy::shown_id;
+use crate::source::clamped;
 use crate::stacks::templated_paths;
 use crate::substitute::Variables;
 use crate::words::listed;
@@ -129,8 +131,9 @@ impl<'a> Comparison<'a> {
             return Outcome::Failed(charts.errors);
         }
         for unseen in charts.unseen.into_iter().chain(self.reached_sets()) {
-            if !differences.iter().any(|listed| listed.change.address == unseen.change.address) {
-                differences.push(unseen);
+            match differences.iter_mut().find(|it| it.change.address == unseen.change.address) {
+                Some(listed) => listed.change.warnings.extend(unseen.change.warnings),
+                None => differences.push(unseen),
             }
         }
         differences.extend(charts.differences);
@@ -160,7 +163,9 @@ impl<'a> Comparison<'a> {
             let files = paths.iter().flat_map(|path| path.below(self.changed()));
             let causes: BTreeSet<_> = files.map(|file| Location::new(file, 0)).collect();
             let note = "A Kustomization that it makes may apply a changed file.";
-            (!causes.is_empty()).then(|| Difference::unseen(set, Vec::from_iter(causes), note))
+            let mut reached = Difference::unseen(set, Vec::from_iter(causes));
+            reached.change.notes.push(note.to_owned());
+            (!reached.change.causes.is_empty()).then_some(reached)
         })
     }
 
@@ -270,7 +275,11 @@ impl<'a> Comparison<'a> {
                     Some(heir) => difference.change.warnings.insert(0, format!(
                         "It moves to {heir}, which is a race: if this Kustomization reconciles first, Flux deletes it and makes it anew. Mark it `kustomize.toolkit.fluxcd.io/prune: disabled` in an earlier change."
                     )),
-                    None => difference.change.notes.push("Flux will prune it.".to_owned()),
+                    None => {
+                        difference.change.notes.push("Flux will prune it.".to_owned());
+                        let warning = self.head.cluster.and_then(|head| stranded(object, head));
+                        difference.change.warnings.extend(warning);
+                    }
                 }
             }
         }
@@ -300,7 +309,11 @@ impl<'a> Comparison<'a> {
                 .notes
                 .push(format!("{} applies it too.", shown_id(other.definition())));
         }
+        if let Some((base, head)) = self.base.and_then(|base| base.cluster).zip(self.head.cluster) {
+            difference.change.warnings.extend(unmet(object, base, head));
+        }
         difference.warn_of_non_strings();
+        difference.warn_of_no_namespace();
         let fields = listed(difference.mark_immutable());
         let is_forced = object.directs("force", "enabled")
             || self.head.unit.is_some_and(|unit| unit.definition().spec_flag("force"));
@@ -345,11 +358,19 @@ fn beyond_the_render(then: &Unit, now: &Unit) -> Vec<String> {
             "Its source moves from {old} to {new}, and what differs between those is not shown."
         ));
     }
-    if then.definition().spec_flag("suspend") && !now.definition().spec_flag("suspend") {
-        sentences.push(
-            "It is resumed, so Flux also applies what changed while it was suspended, which is not shown."
-                .to_owned(),
-        );
+    if let Some(resumed) = then.suspended().next().filter(|_| now.suspended().next().is_none()) {
+        let subject = if resumed.id.is_kustomization() { "It" } else { "Its source" };
+        sentences.push(format!(
+            "{subject} is resumed, so Flux also applies what changed while it was suspended, which is not shown."
+        ));
+    }
+    if now.parent.is_none()
+        && now.render.recipe.path() == then.render.recipe.path()
+        && let Some((_, new)) = synced(then).zip(synced(now)).filter(|(old, new)| old != new)
+    {
+        sentences.push(format!(
+            "Its FluxInstance now syncs {new}, which heddle does not find here, so what Flux then applies and prunes is not shown."
+        ));
     }
     if then.remote() != now.remote() {
         sentences.push(
@@ -358,6 +379,12 @@ fn beyond_the_render(then: &Unit, now: &Unit) -> Vec<String> {
         );
     }
     sentences
+}
+
+/// The path that flux-operator is told to sync.
+fn synced(unit: &Unit) -> Option<RepoPath> {
+    let settings = instance_settings(&unit.installer.as_ref()?.object.node)?;
+    settings.text_at(&["sync", "path"]).map(clamped)
 }
 
 fn is_same_failure(now: &Unit, then: &Unit) -> bool {
@@ -371,9 +398,10 @@ fn is_same_failure(now: &Unit, then: &Unit) -> bool {
 /// What a reader must know of any render of this Kustomization.
 pub fn standing_notes(unit: &Unit) -> Vec<String> {
     let mut notes = Vec::new();
-    if unit.definition().spec_flag("suspend") {
-        notes.push("It is suspended, so Flux applies none of this until it is resumed.".to_owned());
-    }
+    notes.extend(unit.suspended().next().map(|object| match object.id.is_kustomization() {
+        true => "It is suspended, so Flux applies none of this until it is resumed.".to_owned(),
+        false => format!("{} is suspended, so it fetches no change for now.", shown_id(object)),
+    }));
     notes.extend(unit.remote().map(|id| format!("It applies to the cluster that {id} leads to.")));
     notes.extend(unit.notes.iter().chain(&unit.source.notes).cloned());
     notes.extend(unit.render.recipe.variables.notes(unit.render.built()));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use heddle_kustomize::HASH_MASK;
+use heddle_kustomize::{HASH_MASK, is_stray_line};
 use heddle_model::{MASK, Masker, Secrets, Value, hide_by_name};
 use heddle_yaml::Node;
 
@@ -151,7 +151,9 @@ pub fn redacted(object: &Object, hashes: &SecretHashes, masker: &Masker) -> Node
     node.walk_mut(&mut |part| {
         for entry in part.as_mapping_mut().into_iter().flatten() {
             let mark = object.marks.of_text(&entry.value.location, &entry.key.text);
-            if mark.is_some_and(|mark| mark.secret) {
+            let is_data =
+                object.is_secret() && object.node.at(&["data", &entry.key.text]).is_some();
+            if mark.is_some_and(|mark| mark.secret) || is_data && is_stray_line(entry) {
                 entry.key = heddle_yaml::Scalar::new(MASK, heddle_yaml::Style::Text);
             }
         }

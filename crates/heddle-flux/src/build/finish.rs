@@ -2,7 +2,7 @@
 
 use heddle_yaml::Node;
 
-use crate::object::{Object, encoded, holds_ciphertext};
+use crate::object::{Object, encoded, holds_ciphertext, is_number_or_flag};
 
 /// Notes that SOPS encrypted the object or its generator's input, and drops SOPS's own records.
 pub fn strip_sops(object: &mut Object) {
@@ -76,5 +76,9 @@ fn fold_string_data(secret: &mut Object) {
             secret.marks.set(&folded, &mark);
         }
         secret.node.set_at(&["data", key], folded);
+        // The API server refuses it, so it must not pass for the same text in quotes.
+        if is_number_or_flag(value) {
+            secret.node.set_at(&["stringData", key], value.clone());
+        }
     }
 }

@@ -28,6 +28,10 @@ const MAX_ROUNDS: usize = 16;
 pub struct Cluster {
     /// What its root syncs.
     pub directory: RepoPath,
+    /// The files that tell its root to sync that.
+    declared_in: Vec<RepoPath>,
+    /// At the base: the change points its root at the directory of this other cluster.
+    pub joins: Option<RepoPath>,
     pub units: BTreeMap<ObjectId, Unit>,
     pub index: Index,
     pub home: Home,
@@ -83,6 +87,8 @@ impl Survey<'_> {
                 .collect(),
             cluster: Cluster {
                 directory: seed.directory.clone(),
+                declared_in: Vec::new(),
+                joins: None,
                 units: BTreeMap::new(),
                 index,
                 home: seed.home.clone(),

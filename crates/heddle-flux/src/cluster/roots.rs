@@ -103,6 +103,7 @@ pub fn clusters(survey: &Survey, mentions: &Mentions) -> (Vec<Cluster>, Vec<Diag
     finder.conventional();
     finder.remaining();
     finder.warn_of_hidden();
+    finder.follow_redirected();
     finder.clusters.sort_by(|a, b| a.directory.cmp(&b.directory));
     (finder.clusters, finder.problems)
 }
@@ -133,23 +134,45 @@ impl Finder<'_> {
                     .into_iter()
                     .next()
                     .and_then(|root| Seed::declared(root, around, file, self.tree));
-                seeds.extend(
-                    declared.or_else(|| Some(Seed::bootstrapped(file.ancestors().nth(2)?))),
-                );
+                let seed = declared.or_else(|| Some(Seed::bootstrapped(file.ancestors().nth(2)?)));
+                seeds.extend(seed.map(|seed| (seed, file)));
                 self.covered.insert(file.clone());
             } else if let Ok(text) = self.tree.read_text(file)
                 && text.contains("sync:")
             {
                 let documents = parse(&text, file.as_str()).unwrap_or_default();
-                seeds.extend(
-                    documents
-                        .iter()
-                        .filter_map(|document| Seed::operated(document, file, self.tree)),
-                );
+                let found = documents.iter().filter_map(|it| Seed::operated(it, file, self.tree));
+                seeds.extend(found.map(|seed| (seed, file)));
             }
         }
-        seeds.sort_by_key(|seed| seed.is_inferred);
-        seeds.into_iter().for_each(|seed| self.add(seed));
+        seeds.sort_by_key(|(seed, _)| seed.is_inferred);
+        for (seed, file) in seeds {
+            let directory = seed.directory.clone();
+            self.add(seed);
+            self.covered.insert(file.clone());
+            for cluster in self.clusters.iter_mut().filter(|it| it.directory == directory) {
+                cluster.declared_in.push(file.clone());
+            }
+        }
+    }
+
+    /// A root that the change points at another directory still runs in the same cluster, and
+    /// prunes what that directory lacks. So at the base the cluster goes by its new directory.
+    fn follow_redirected(&mut self) {
+        for position in 0..self.clusters.len() {
+            let old = &self.clusters[position];
+            let is_declared_alike =
+                |other: &&Cluster| other.declared_in.iter().any(|it| old.declared_in.contains(it));
+            let directories = |clusters: &[Cluster]| -> BTreeSet<_> {
+                clusters.iter().filter(is_declared_alike).map(|it| it.directory.clone()).collect()
+            };
+            let (then, now) = (directories(&self.clusters), directories(self.survey.head));
+            match now.difference(&then).next().filter(|_| !now.contains(&old.directory)) {
+                Some(new) if self.has(new) => self.clusters[position].joins = Some(new.clone()),
+                Some(new) => self.clusters[position].directory = new.clone(),
+                None => {}
+            }
+        }
     }
 
     fn configured(&mut self) {

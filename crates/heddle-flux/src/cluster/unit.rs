@@ -5,7 +5,7 @@ use heddle_source::Location;
 use super::{Held, Index};
 use crate::build::Render;
 use crate::helm::Release;
-use crate::object::{HELM_GROUP, KUSTOMIZE_GROUP, OPERATOR_GROUP, Object, ObjectId};
+use crate::object::{HELM_GROUP, OPERATOR_GROUP, Object, ObjectId};
 use crate::source::{Home, Source, Sources};
 
 /// One Kustomization in one cluster.
@@ -46,12 +46,10 @@ impl Unit {
         self.render.built().iter().filter(|object| object.id.is(OPERATOR_GROUP, "ResourceSet"))
     }
 
-    pub fn dependencies(&self) -> impl Iterator<Item = (ObjectId, &Location)> {
-        let definition = self.definition();
-        let references = definition.spec_items(&["dependsOn"]).iter();
-        references.map(|reference| {
-            (definition.id.referent(KUSTOMIZE_GROUP, reference), &reference.location)
-        })
+    /// Those of itself and its sources that Flux does not reconcile for now.
+    pub fn suspended(&self) -> impl Iterator<Item = &Object> {
+        let sources = self.source.definitions.iter().map(|held| &*held.object);
+        [self.definition()].into_iter().chain(sources).filter(|it| it.spec_flag("suspend"))
     }
 
     /// The ConfigMaps and Secrets that it uses and no manifest defines, and where it names them.

@@ -1,9 +1,9 @@
 //! Changes that lose data, restart pods, or that the API server refuses.
 
-use heddle_model::{Action, Value};
+use heddle_model::Action;
 
 use super::Difference;
-use crate::object::Object;
+use crate::object::{Object, is_cluster_scoped};
 use crate::words::listed;
 
 /// Group, kind and fields.
@@ -52,6 +52,11 @@ pub fn loss(object: &Object) -> Option<&'static str> {
     })
 }
 
+/// It is of one of the groups that gain no new kinds.
+fn is_built_in(object: &Object) -> bool {
+    ["", "apps", "batch"].contains(&object.id.group.as_str())
+}
+
 fn immutable_fields(object: &Object) -> Vec<&'static str> {
     let listed = IMMUTABLE.iter().filter(|(group, kind, _)| object.id.is(group, kind));
     let is_frozen = object.id.group.is_empty() && crate::object::flag(&object.node, "immutable");
@@ -87,23 +92,32 @@ impl Difference {
     /// Substitution drops quotes, so `"${PORT}"` easily becomes a number where none is allowed.
     pub fn warn_of_non_strings(&mut self) {
         let Some(after) = &self.after else { return };
-        let is_built_in = ["", "apps", "batch"].contains(&after.id.group.as_str());
         let takes_string =
             |keys: &[String]| match &keys.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-                ["data", _] => after.id.is("", "ConfigMap"),
+                ["data", _] => after.id.is("", "ConfigMap") || after.is_secret(),
+                ["stringData", _] => after.is_secret(),
                 ["metadata", "labels" | "annotations", _] => true,
-                [.., "env", "value"] => is_built_in,
+                [.., "env", "value"] => is_built_in(after),
                 _ => false,
             };
-        let wrong = self.fields.iter().filter(|field| {
-            matches!(field.edit.after, Value::Number(_) | Value::Bool(_))
-                && takes_string(&field.keys)
-        });
+        let wrong = self.fields.iter().filter(|it| it.is_number_or_flag && takes_string(&it.keys));
         let paths = listed(wrong.map(|field| field.edit.path.clone()));
         if !paths.is_empty() {
             self.change.warnings.push(format!(
                 "{paths} must be text, so Flux will fail to apply this Kustomization. Quote it; around a variable, the quotes must come from a variable too."
             ));
+        }
+    }
+
+    /// Unlike kubectl, Flux has no default namespace.
+    pub fn warn_of_no_namespace(&mut self) {
+        let (None, Some(new)) = (&self.before, &self.after) else { return };
+        let version = new.node.text_at(&["apiVersion"]).unwrap_or_default();
+        if new.id.namespace.is_empty()
+            && (is_built_in(new) || new.id.group.ends_with(".toolkit.fluxcd.io"))
+            && !is_cluster_scoped(version, &new.id.kind)
+        {
+            self.change.warnings.push("It has no namespace, so Flux will fail to apply this Kustomization. Give it one, or set `targetNamespace`.".to_owned());
         }
     }
 

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use heddle_kustomize::is_stray_line;
 use heddle_model::{AttributePath, Edit, MASK, Step, Value};
 use heddle_source::{Location, RepoPath};
 use heddle_yaml::{Dialect, Entry, Node, Style};
 
-use crate::object::{Object, leaves};
+use crate::object::{Object, is_number_or_flag, leaves};
 use crate::secrecy::{SecretHashes, concealed};
 use crate::substitute::{Content, Marks};
 
@@ -22,6 +23,8 @@ pub struct Field {
     pub texts: [Option<String>; 2],
     /// Only ciphertext differs, which may hide the same value.
     pub is_reencrypted: bool,
+    /// The type of the new value, which a mask would hide.
+    pub is_number_or_flag: bool,
 }
 
 pub struct Surroundings<'a> {
@@ -150,7 +153,10 @@ impl Walk<'_> {
                     entry.and_then(|entry| marks.of_text(&entry.value.location, &entry.key.text));
                 mark.is_some_and(|mark| mark.secret && !mark.variables.is_empty())
             });
-            let shown = if is_secret { MASK } else { key };
+            let is_stray = self.after.is_secret()
+                && self.keys == ["data"]
+                && entries.into_iter().flatten().any(is_stray_line);
+            let shown = if is_secret || is_stray { MASK } else { key };
             let step = AttributePath::from_iter([Step::Key(shown.to_owned())]).to_string();
             let [before, after] = entries.map(|entry| entry.map(|entry| &entry.value));
             self.keys.push(key.to_owned());
@@ -237,6 +243,7 @@ impl Walk<'_> {
                 keys: self.keys.clone(),
                 texts: [None, None],
                 is_reencrypted: false,
+                is_number_or_flag: false,
             });
         }
     }
@@ -300,7 +307,8 @@ impl Walk<'_> {
             forces_replacement: false,
             causes,
         };
-        self.fields.push(Field { edit, keys: self.keys.clone(), texts, is_reencrypted });
+        let (keys, is_number_or_flag) = (self.keys.clone(), after.is_some_and(is_number_or_flag));
+        self.fields.push(Field { edit, keys, texts, is_reencrypted, is_number_or_flag });
     }
 
     fn value(&self, side: usize, node: Option<&Node>) -> Value {

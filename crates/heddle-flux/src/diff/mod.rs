@@ -3,7 +3,7 @@
 mod dangers;
 mod fields;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 pub use fields::line_within;
@@ -51,7 +51,6 @@ impl Difference {
             let listing =
                 object.built.listed_at.iter().find(|at| at.line > 0 && around.is_changed(at));
             change.causes.extend([&object.node.location].into_iter().chain(listing).cloned());
-            change.causes.extend(naming_lines(object).filter(|at| around.is_changed(at)));
             change.causes.dedup();
         }
         let fields = after
@@ -61,9 +60,8 @@ impl Difference {
     }
 
     /// An object that stays as it is, while what a controller makes of it changes.
-    pub fn unseen(object: &Arc<Object>, causes: Vec<Location>, note: &str) -> Self {
-        let notes = vec![note.to_owned()];
-        let change = Change { causes, notes, ..Change::new(address(object), Action::Update) };
+    pub fn unseen(object: &Arc<Object>, causes: Vec<Location>) -> Self {
+        let change = Change { causes, ..Change::new(address(object), Action::Update) };
         let object = Some(object.clone());
         Self { before: object.clone(), after: object, fields: Vec::new(), change }
     }
@@ -90,6 +88,31 @@ fn naming_lines(object: &Object) -> impl Iterator<Item = Location> {
         object.built.causes(part).into_iter().chain(variables.map(|it| it.location.clone()))
     });
     lines.filter(|at| at.file != object.node.location.file)
+}
+
+/// Where an object goes and one of its kind comes from the same file, the lines that name them
+/// are among the causes.
+fn follow_names(differences: &mut [Difference], around: &Surroundings) {
+    let lone = |difference: &Difference| match (&difference.before, &difference.after) {
+        (Some(object), None) | (None, Some(object)) => Some(object.clone()),
+        _ => None,
+    };
+    let origin = |object: &Object, is_new| {
+        (object.id.kind.clone(), object.node.location.file.clone(), is_new)
+    };
+    let origins: HashSet<_> = differences
+        .iter()
+        .filter_map(|it| Some(origin(&*lone(it)?, it.before.is_none())))
+        .collect();
+    for difference in differences {
+        if let Some(object) = lone(difference)
+            && origins.contains(&origin(&object, difference.before.is_some()))
+        {
+            let causes = &mut difference.change.causes;
+            causes.extend(naming_lines(&object).filter(|at| around.is_changed(at)));
+            causes.dedup();
+        }
+    }
 }
 
 /// Adds the API group to the kind where two objects would have one address.
@@ -147,6 +170,7 @@ pub fn compare(
         })
         .collect();
     follow_hashes(&mut differences);
+    follow_names(&mut differences, &around);
     tell_apart(&mut differences);
     for difference in &mut differences {
         if difference.restarts_pods() {

@@ -252,6 +252,19 @@ impl Chart {
         Some(manifest(artifact, path)?.text_at(&["version"])?.to_owned())
     }
 
+    /// What its Chart.yaml calls it, which is also how a repository or registry lists it.
+    pub fn name(&self) -> Option<String> {
+        match &self.origin {
+            Origin::Remote(address) => {
+                Some(address.chart.split("@sha256:").next()?.rsplit('/').next()?.to_owned())
+            }
+            Origin::Local { artifact, path, .. } => {
+                Some(manifest(artifact, path)?.text_at(&["name"])?.to_owned())
+            }
+            Origin::Unbuilt(_) => None,
+        }
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
         let contents = |chart: &Self| -> Vec<_> {
             chart

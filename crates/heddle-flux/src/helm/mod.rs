@@ -91,6 +91,16 @@ impl Helm {
                 }
             };
             let both = before.as_ref().zip(after.as_ref());
+            let earlier = both.map(|((then, _), _)| then.release);
+            let is_suspended = |release: &Release| release.object.spec_flag("suspend");
+            if earlier.is_some_and(is_suspended) && !is_suspended(target.release) {
+                findings.notes.push(format!("{name} is resumed, so Flux also applies what changed while it was suspended, which is not shown."));
+            }
+            if after.is_none() && is_suspended(target.release) {
+                findings.notes.push(format!("{name} is suspended, so Flux does not uninstall it."));
+                continue;
+            }
+            let reinstall = earlier.and_then(|earlier| target.release.reinstalls(earlier));
             if both.is_some_and(|(before, after)| is_same(before, after)) {
                 continue;
             }
@@ -107,7 +117,10 @@ impl Helm {
                     let sides = [before.as_ref(), after.as_ref()];
                     if let Some([old, new]) = self.objects(&name, sides, &mut findings) {
                         is_compared = true;
-                        for mut difference in compare(&old, &new, changed) {
+                        let (gone, kept) =
+                            old.split_at(if reinstall.is_some() { old.len() } else { 0 });
+                        let compared = [compare(gone, &[], changed), compare(kept, &new, changed)];
+                        for mut difference in compared.into_iter().flatten() {
                             causes.assign(&mut difference);
                             difference.change.notes.insert(0, format!("From the chart of {name}."));
                             judge(&mut difference);
@@ -116,12 +129,15 @@ impl Helm {
                     }
                 }
             }
+            let mut own = Difference::unseen(&target.release.object, causes.all(None));
             if both.is_some_and(|((_, old), (_, new))| !is_compared || !old.hides_the_same(new)) {
-                findings.unseen.push(Difference::unseen(
-                    &target.release.object,
-                    causes.all(None),
-                    "Its chart or values change; what that does to its objects is not shown.",
-                ));
+                let note =
+                    "Its chart or values change; what that does to its objects is not shown.";
+                own.change.notes.push(note.to_owned());
+            }
+            own.change.warnings.extend(reinstall.map(|what| format!("It has {what}, so Flux uninstalls the release, which deletes its objects, and installs it anew.")));
+            if !own.change.notes.is_empty() || reinstall.is_some() {
+                findings.unseen.push(own);
             }
         }
         if !without_helm.is_empty() {
@@ -267,11 +283,6 @@ fn caveats(
         notes.push(format!("{name} follows a range of versions; the newest in it is rendered."));
     }
     let Some((Target { release: earlier, .. }, _)) = before else { return notes };
-    if (earlier.name(), earlier.namespace()) != (release.name(), release.namespace()) {
-        notes.push(format!(
-            "{name} has a new release name or namespace, so Flux uninstalls the old release first."
-        ));
-    }
     let (old, new) = (&earlier.chart, &release.chart);
     if new.follows_version
         && new.version().is_some()

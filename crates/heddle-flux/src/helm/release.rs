@@ -99,6 +99,30 @@ impl Release {
         }
     }
 
+    /// What it has that makes helm-controller uninstall `earlier` rather than upgrade it.
+    pub fn reinstalls(&self, earlier: &Self) -> Option<&'static str> {
+        let [old_storage, storage] = [&earlier.object, &self.object]
+            .map(|it| it.spec_text(&["storageNamespace"]).unwrap_or(&it.id.namespace));
+        let strategy = self.object.spec_text(&["upgrade", "chartNameChangeStrategy"]);
+        let has_other_chart =
+            || self.chart.name().zip(earlier.chart.name()).is_some_and(|(new, old)| new != old);
+        match () {
+            () if self.namespace() != earlier.namespace() => Some("a new target namespace"),
+            () if self.name() != earlier.name() => Some("a new release name"),
+            () if storage != old_storage => Some("a new storage namespace"),
+            () if strategy != Some("InPlaceUpdate") && has_other_chart() => {
+                Some("a chart of another name")
+            }
+            () => None,
+        }
+    }
+
+    /// Whether it cannot be installed without this ConfigMap or Secret.
+    pub fn requires(&self, id: &ObjectId) -> bool {
+        let mut references = self.object.spec_items(&["valuesFrom"]).iter();
+        references.any(|it| referent(&self.object, it) == *id && !flag(it, "optional"))
+    }
+
     /// Whether Helm installs or updates the chart's `crds` directory.
     pub fn applies_crds(&self, is_new: bool) -> bool {
         match is_new {
@@ -109,7 +133,13 @@ impl Release {
 
     /// The fields, other than chart and values, that change what it renders.
     pub fn settings(&self) -> Vec<&Node> {
-        let keys = ["releaseName", "targetNamespace", "postRenderers", "commonMetadata"];
+        let keys = [
+            "releaseName",
+            "targetNamespace",
+            "storageNamespace",
+            "postRenderers",
+            "commonMetadata",
+        ];
         keys.iter().filter_map(|key| self.object.spec(&[key])).flat_map(leaves).collect()
     }
 
@@ -118,9 +148,7 @@ impl Release {
             (Some(a), Some(b)) => a.same_value(b),
             (a, b) => a.is_none() && b.is_none(),
         };
-        (self.name(), self.namespace()) == (other.name(), other.namespace())
-            && same("postRenderers")
-            && same("commonMetadata")
+        self.reinstalls(other).is_none() && same("postRenderers") && same("commonMetadata")
     }
 
     /// A mistake that shows without running helm.

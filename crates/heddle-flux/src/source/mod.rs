@@ -35,7 +35,7 @@ pub struct Source {
     /// It is this repository at another revision, or may be made from it. A change to the same
     /// path here selects its Kustomization, so that the report says why nothing follows.
     pub is_related: bool,
-    /// The `ref` of the root's source, if the working tree stands in for it here.
+    /// The `url` and `ref` of the root's source, if the working tree stands in for it here.
     pub stands_for: Option<String>,
 }
 
@@ -170,12 +170,13 @@ fn identity(artifact: &Result<Arc<Artifact>, Unbuilt>) -> String {
     }
 }
 
-/// Such as `tag v1`.
+/// Such as `tag v1 of host/team/fleet`.
 fn followed(source: &Object) -> Option<String> {
-    let fields = source.spec(&["ref"])?.entries();
+    let address = git::address(source.spec_text(&["url"])?);
+    let fields = source.spec(&["ref"]).into_iter().flat_map(Node::entries);
     let fields: BTreeSet<_> =
         fields.filter_map(|(key, value)| Some(format!("{key} {}", value.text()?))).collect();
-    Some(listed(fields))
+    Some(if fields.is_empty() { address } else { format!("{} of {address}", listed(fields)) })
 }
 
 fn setting_name(id: &ObjectId) -> String {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use heddle_source::{Diagnostic, Location};
 
 use crate::cluster::Cluster;
+use crate::needs::dependencies;
 use crate::object::ObjectId;
 
 #[derive(Default)]
@@ -28,7 +29,7 @@ impl<'a> Edges<'a> {
             }
         }
         for (id, unit) in &cluster.units {
-            for (dependency, at) in unit.dependencies() {
+            for (dependency, at) in dependencies(unit.definition()) {
                 let warning = match known(&dependency) {
                     Some(dependency) if !edges.leads(dependency, id) => {
                         edges.links(id).after.insert(dependency);

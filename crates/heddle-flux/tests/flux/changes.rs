@@ -1,6 +1,8 @@
 //! Pairing, causes, removals and dangers.
 
-use crate::repo::{Repo, config_map, deployment, kustomization, object};
+use crate::repo::{Repo, config_map, deployment, kustomization, object, secret};
+
+const SYNC: &str = "clusters/main/flux-system/gotk-sync.yaml";
 
 #[test]
 fn each_field_names_the_line_that_set_it() {
@@ -257,12 +259,7 @@ fn files_as_windows_saves_them_change_nothing() {
         .write("app/skip.yaml", "no object")
         .write(".sourceignore", "skip.yaml\n")
         .commit();
-    for file in [
-        "app/my file.yaml",
-        ".sourceignore",
-        "clusters/main/app.yaml",
-        "clusters/main/flux-system/gotk-sync.yaml",
-    ] {
+    for file in ["app/my file.yaml", ".sourceignore", "clusters/main/app.yaml", SYNC] {
         let mark = if file.ends_with(".yaml") { "\u{feff}" } else { "" };
         repo.write(file, format!("{mark}{}", repo.read(file).replace('\n', "\r\n")));
     }
@@ -329,8 +326,18 @@ fn what_no_render_shows_does_not_read_as_unchanged() {
     repo.commit();
     repo.app("kubeConfig: {secretRef: {name: edge}}");
     repo.plan().has("main/app Skipped").has("Its `kubeConfig` changes");
-    repo.commit().edit("clusters/main/flux-system/gotk-sync.yaml", "branch: main", "tag: v1");
-    repo.plan().has("main/app Skipped").has("Its source moves from branch main to tag v1");
+    repo.commit().edit(SYNC, "branch: main", "tag: v1");
+    repo.plan().has("main/app Skipped").has("from branch main of git.").has("to tag v1 of git.");
+    repo.commit().edit(SYNC, "mill/fleet", "mill/other");
+    repo.plan().has("main/app Skipped").has("to tag v1 of git.example.invalid/mill/other");
+    repo.edit(SYNC, "  url:", "  suspend: true\n  url:").commit().edit(
+        "app/a.yaml",
+        "k: v",
+        "k: w",
+    );
+    repo.plan().has("GitRepository flux-system/flux-system is suspended");
+    repo.commit().edit(SYNC, "suspend: true", "suspend: false");
+    repo.plan().has("main/app Skipped").has("Its source is resumed");
 }
 
 #[test]
@@ -369,4 +376,59 @@ fn a_kustomization_with_a_new_path_is_the_same_one() {
     repo.git(&["mv", "app", "shop"]);
     repo.edit("clusters/main/app.yaml", "./app", "./shop");
     repo.plan().has("It was app:main/flux-system/app, and is still the same Kustomization.");
+}
+
+#[test]
+fn a_root_that_syncs_another_directory_prunes_what_that_lacks() {
+    let repo = with_valuables("prune: true");
+    repo.write("clusters/next/b.yaml", config_map("mill/b", "k: v"));
+    repo.bootstrap("spare");
+    repo.commit().edit(SYNC, "clusters/main", "clusters/next");
+    repo.plan().has("delete Namespace/mill").has("create ConfigMap/mill/b");
+    repo.edit(SYNC, "clusters/next", "clusters/spare");
+    repo.plan().has("delete Namespace/mill");
+
+    let sync = "spec: {sync: {url: 'https://git.example.invalid/a', path: clusters/main}}";
+    let instance = object("fluxcd.controlplane.io/v1", "FluxInstance", "flux-system/flux", sync);
+    repo.remove(SYNC).write("clusters/main/flux.yaml", instance).commit();
+    repo.edit("clusters/main/flux.yaml", "clusters/main", "clusters/next");
+    repo.plan().has("delete Namespace/mill");
+    repo.edit("clusters/main/flux.yaml", "clusters/next", "clusters/nxet");
+    repo.plan().has("Its FluxInstance now syncs clusters/nxet, which heddle does not find here");
+}
+
+#[test]
+fn a_kustomization_that_is_left_waiting_stands_out() {
+    let repo = Repo::with_app("dependsOn: [{name: first}]");
+    repo.write("app/a.yaml", config_map("mill/a", "k: v"))
+        .write("clusters/main/first.yaml", kustomization("first", "app", ""))
+        .commit()
+        .edit("clusters/main/app.yaml", "first", "frist")
+        .edit("clusters/main/app.yaml", "name: flux-system}", "name: fleet}");
+    repo.plan()
+        .has("! It waits for Kustomization flux-system/frist and GitRepository flux-system/fleet");
+    repo.commit().edit("clusters/main/app.yaml", "frist", "first");
+    repo.plan().lacks("It waits");
+    repo.commit();
+    repo.remove("clusters/main/first.yaml");
+    repo.plan().has("! Without it, Flux stops applying Kustomization flux-system/app.");
+}
+
+#[test]
+fn what_the_api_server_refuses_stands_out() {
+    let repo = Repo::with_app("");
+    repo.write("app/s.yaml", secret("mill/s", "pin: '918273'")).commit();
+    repo.edit("app/s.yaml", "'918273'", "918273").write("app/a.yaml", config_map("a", "k: v"));
+    repo.plan().has("! stringData.pin must be text").has("! It has no namespace").lacks("918273");
+}
+
+#[test]
+fn the_namespace_line_is_no_cause_of_a_plain_removal() {
+    let repo = Repo::with_app("");
+    repo.write("app/kustomization.yaml", "namespace: mill\nresources:\n- a.yaml\n- b.yaml\n")
+        .write("app/a.yaml", config_map("a", "k: v"))
+        .write("app/b.yaml", config_map("b", "k: v"))
+        .commit()
+        .edit("app/kustomization.yaml", "- b.yaml\n", "");
+    repo.plan().has("<app/kustomization.yaml:4>").lacks("<app/kustomization.yaml:1>");
 }

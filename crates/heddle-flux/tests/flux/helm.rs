@@ -330,3 +330,40 @@ fn a_change_shows_beside_and_between_random_values() {
         .has(r#"data.file: "yarn silk"#)
         .lacks("data.noise");
 }
+
+#[test]
+fn a_release_that_cannot_be_upgraded_is_uninstalled() {
+    let repo = with_chart(&["helm"]);
+    let claim = object("v1", "PersistentVolumeClaim", "data", "");
+    repo.write("charts/loom/templates/claim.yaml", claim).commit();
+    repo.edit("app/release.yaml", "  values:", "  storageNamespace: shed\n  values:");
+    repo.plan()
+        .has("! It has a new storage namespace, so Flux uninstalls the release")
+        .has("delete PersistentVolumeClaim/mill/data <app/release.yaml:6>")
+        .has("create PersistentVolumeClaim/mill/data");
+    repo.write("heddle.toml", "[flux]\nhelm = false\n").commit();
+    repo.edit("charts/loom/Chart.yaml", "name: loom", "name: frame");
+    repo.plan().has("! It has a chart of another name");
+    release(
+        &repo,
+        &format!(
+            "{LOCAL}\nstorageNamespace: shed\nupgrade: {{chartNameChangeStrategy: InPlaceUpdate}}"
+        ),
+    );
+    repo.plan().lacks("uninstalls");
+}
+
+#[test]
+fn a_release_that_stands_still_says_so() {
+    let repo = with_chart(&[]);
+    release(&repo, &format!("{LOCAL}\nsuspend: true\nvaluesFrom: [{{kind: ConfigMap, name: v}}]"));
+    repo.write("app/v.yaml", config_map("mill/v", "values.yaml: 'yarn: flax'")).commit();
+    repo.edit("app/release.yaml", "suspend: true", "suspend: false");
+    repo.remove("app/v.yaml");
+    repo.plan()
+        .has("HelmRelease mill/loom is resumed")
+        .has("! Without it, Flux stops applying HelmRelease mill/loom.");
+    repo.write("app/a.yaml", config_map("mill/a", "k: v"));
+    repo.remove("app/release.yaml");
+    repo.plan().has("HelmRelease mill/loom is suspended, so Flux does not uninstall it.");
+}

@@ -189,3 +189,14 @@ fn a_patch_that_finds_its_secret_by_name_is_hidden() {
     repo.edit("clusters/main/app.yaml", "madeupa", "madeupb");
     repo.plan().has("spec.patches[0].patch: secret").lacks("madeup");
 }
+
+#[test]
+fn further_lines_of_a_value_in_an_env_file_are_not_shown_as_keys() {
+    let repo = Repo::with_app("targetNamespace: mill");
+    repo.write("app/kustomization.yaml", "secretGenerator: [{name: s, envs: [s.env]}]\n")
+        .write("app/s.env", "A=one\n")
+        .commit()
+        .write("app/s.env", "A=one\nLEFT_BLANK=\nKEY=start\nQzxw0123456789abcdef\nQzxw+/==\n");
+    repo.plan().has("data.LEFT_BLANK").lacks("Qzxw");
+    assert!(!repo.render("app", false).unwrap().contains("Qzxw"));
+}
