@@ -23,7 +23,7 @@ shapes:
     Condition: map(any)
 
   policy:
-    Version: {default: "2012-10-17"}
+    Version: {default: "2012-10-17", allowed: ["2012-10-17", "2008-10-17"]}
     Statement:
       type: list
       shape: statement
@@ -35,8 +35,8 @@ shapes:
     CidrBlocks: list(string)
     FromPort: {type: int, min: -1, max: 65535}
     ToPort: {type: int, min: -1, max: 65535, default: =here.FromPort}
-    Protocol: {default: tcp}
-    Self: bool
+    Protocol: {default: tcp, known: true}
+    Self: {type: bool, known: true}
 
   listener_action:
     Type:

@@ -102,7 +102,7 @@ impl Hash for ResourceId {
     }
 }
 
-fn fits_name(character: char) -> bool {
+pub fn fits_name(character: char) -> bool {
     character.is_ascii_alphanumeric() || "_./-[]".contains(character)
 }
 

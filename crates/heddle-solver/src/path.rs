@@ -33,10 +33,6 @@ impl PropertyPath {
     pub fn is_within(&self, other: &Self) -> bool {
         self.0.starts_with(&other.0)
     }
-
-    pub fn has_index(&self) -> bool {
-        self.0.iter().any(|segment| matches!(segment, Segment::Index(_)))
-    }
 }
 
 impl FromStr for PropertyPath {

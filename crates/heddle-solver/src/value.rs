@@ -32,6 +32,8 @@ pub enum Value {
 }
 
 pub(crate) static NULL: Value = Value::Null;
+const RESERVED_VARIABLES: [&str; 8] =
+    ["count", "depends_on", "for_each", "lifecycle", "locals", "providers", "source", "version"];
 const PROVIDERS: [&str; 2] = ["aws:", "kubernetes:"];
 
 impl Value {
@@ -253,9 +255,11 @@ impl Value {
         let wrong = |takes: &str| {
             Diagnostic::error(format!("`{key}` takes {takes}")).at(node.location.clone())
         };
-        let name = || {
-            let name = node.text().filter(|name| is_identifier(name));
-            name.ok_or_else(|| wrong("a name of letters, digits, `_` and `-`"))
+        let name = || match node.text().filter(|name| is_identifier(name)) {
+            Some(name) if RESERVED_VARIABLES.contains(&name) => {
+                Err(wrong(&format!("another name than `{name}`, which Terraform reserves")))
+            }
+            name => name.ok_or_else(|| wrong("a name of letters, digits, `_` and `-`")),
         };
         Ok(Some(match key {
             "$text" => node.text().ok_or_else(|| wrong("text"))?.into(),

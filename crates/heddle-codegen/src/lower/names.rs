@@ -28,7 +28,8 @@ pub fn address(
     let mut label = String::new();
     for word in [namespace, Some(name), ending].into_iter().flatten() {
         label.extend((!label.is_empty()).then_some('_'));
-        let word = word.replace("...]", "]").replace(['[', ']'], "");
+        // The opening bracket stays, as `_`, to tell the path `/{id}` from `/id`.
+        let word = word.replace("...]", "").replace(']', "");
         label.extend(
             word.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }),
         );

@@ -210,3 +210,69 @@ fn code_that_could_never_be_applied_is_refused() {
     );
     assert!(errors("import vpc:corp").contains("needs its `Id`"));
 }
+
+#[test]
+fn the_values_of_two_secrets_never_share_a_variable() {
+    let graph = solve(
+        "add secret:a secret:b secret:c secret:d
+         add secret_version:a:value secret_version:b:value secret_version:c:value secret_version:d:value
+         secret_version:c:value Content = one
+         secret_version:d:value Content = two",
+    );
+    let variables = lower(&graph, &Options::new("shop")).unwrap().variables;
+    let names: Vec<_> = variables.keys().map(|name| &**name).collect();
+    assert_eq!(names, ["a_content", "b_content", "c_content", "d_content"]);
+}
+
+#[test]
+fn routes_that_look_alike_get_addresses_of_their_own() {
+    let routes = ["/{id}", "/id", "/a.b", "/a_b", "/a-b", "/a/b"].iter().enumerate();
+    let lines = routes
+        .map(|(n, it)| format!("add api_integration:r{n}\n api_integration:r{n} Route = '{it}'\n"));
+    let code = code(&solve(&lines.collect::<String>()));
+    assert_eq!(code.matches("resource \"aws_api_gateway_resource\"").count(), 7);
+}
+
+#[test]
+fn no_deployed_name_starts_as_aws_forbids() {
+    let graph = solve("add load_balancer:edge");
+    for app in ["internal", "sg"] {
+        let program = lower(&graph, &Options::new(app)).unwrap();
+        let kind = if app == "sg" { "aws_security_group" } else { "aws_lb" };
+        let block = program.blocks.iter().find(|it| &*it.address.provider_type == kind).unwrap();
+        assert!(format!("{:?}", block.body.arguments["name"]).contains(&format!("\"x{app}-edge")));
+    }
+}
+
+#[test]
+fn a_service_waits_for_its_way_out() {
+    let program = lower(&solve("add ecs_service:web"), &Options::new("shop")).unwrap();
+    let service = program.blocks.iter().find(|it| &*it.address.provider_type == "aws_ecs_service");
+    let waits: Vec<_> = service.unwrap().after.iter().map(|it| &*it.provider_type).collect();
+    assert!(
+        waits.contains(&"aws_route_table") && waits.contains(&"aws_vpc_security_group_egress_rule")
+    );
+}
+
+#[test]
+fn an_imported_queue_or_topic_is_never_taken_for_a_namesake() {
+    let code = code(&solve(
+        "import sqs_queue:q sns_topic:t\n add lambda_function:f
+         sqs_queue:q Id = 'https://sqs.eu-west-1.amazonaws.com/111122223333/jobs'
+         sns_topic:t Id = 'arn:aws:sns:eu-west-1:111122223333:news'
+         lambda_function:f -> sqs_queue:q
+         lambda_function:f -> sns_topic:t",
+    ));
+    assert!(code.contains("[\"arn:aws:sqs:eu-west-1:111122223333:jobs\"]"));
+    assert!(code.contains("[\"arn:aws:sns:eu-west-1:111122223333:news\"]"));
+    assert!(!code.contains("aws_sqs_queue") && !code.contains("aws_sns_topic"));
+}
+
+#[test]
+fn an_endpoint_admits_the_range_of_an_imported_vpc() {
+    let code = code(&solve(
+        "import vpc:v subnet:a\n vpc:v Id = vpc-1\n subnet:a Id = subnet-1
+         add vpc_endpoint:e\n vpc_endpoint:e ServiceName = logs",
+    ));
+    assert!(code.contains("= data.aws_vpc.v.cidr_block"));
+}

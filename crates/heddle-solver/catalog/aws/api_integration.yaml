@@ -5,13 +5,13 @@ view: big
 container: RestApi
 properties:
   RestApi: {type: aws:rest_api, up: true, placed: true, keep: [], to: rest_api_id}
-  Route: {default: "=self.Resource.FullPath or '/{proxy+}'", to: none}
-  HttpMethod: {allowed: [ANY, DELETE, GET, HEAD, OPTIONS, PATCH, POST, PUT], to: none}
+  Route: {default: "=self.Resource.FullPath or '/{proxy+}'", to: none, known: true}
+  HttpMethod: {allowed: [ANY, DELETE, GET, HEAD, OPTIONS, PATCH, POST, PUT], to: none, known: true}
   Resource: {type: aws:api_resource, up: true, derived: self.Route, to: none}
   Method: {type: aws:api_method, up: true, to: none}
   Target: {type: resource, derived: "true", to: none}
-  Type: {allowed: [AWS, AWS_PROXY, HTTP, HTTP_PROXY, MOCK], derived: &wired self.Target or self.Uri == self#LbUri}
-  IntegrationHttpMethod: {derived: *wired}
+  Type: {allowed: [AWS, AWS_PROXY, HTTP, HTTP_PROXY, MOCK], derived: &wired self.Target or self.Uri == self#LbUri, known: true}
+  IntegrationHttpMethod: {allowed: [ANY, DELETE, GET, HEAD, OPTIONS, PATCH, POST, PUT], derived: *wired}
   Uri: {derived: *wired}
   ConnectionType: {allowed: [INTERNET, VPC_LINK], derived: *wired}
   VpcLink: {type: aws:vpc_link, derived: *wired, to: connection_id}

@@ -7,7 +7,7 @@ container: RestApi
 properties:
   RestApi: {type: aws:rest_api, up: true, placed: true, required: true, to: rest_api_id}
   Resource: {type: aws:api_resource, up: true, derived: "true", to: none}
-  HttpMethod: {default: ANY, allowed: [ANY, DELETE, GET, HEAD, OPTIONS, PATCH, POST, PUT]}
+  HttpMethod: {default: ANY, allowed: [ANY, DELETE, GET, HEAD, OPTIONS, PATCH, POST, PUT], known: true}
   Authorization: {default: NONE, allowed: [NONE, AWS_IAM, CUSTOM, COGNITO_USER_POOLS]}
   AuthorizerId: string
   RequestParameters: {type: map(bool), derived: "starts(key, 'method.request.path.')"}

@@ -6,8 +6,8 @@ container: RestApi
 properties:
   RestApi: {type: aws:rest_api, up: true, placed: true, required: true, to: rest_api_id}
   ParentResource: {type: aws:api_resource, up: true, placed: true, to: none}
-  FullPath: {required: true, to: none}
-  PathPart: {default: "=last_part(self.FullPath, '/')"}
+  FullPath: {required: true, to: none, known: true}
+  PathPart: {default: "=last_part(self.FullPath, '/')", known: true}
 attributes:
   Id: =own('id')
 rules:

@@ -26,6 +26,13 @@ rules:
     shared: true
     into: self.Deployment
     why: serves a deployment of its API
+  - require: not is_known(self.StageName) or self.StageName == plain(self.StageName)
+    property: StageName
+    else: the `StageName` of `${self}` may hold only letters, digits, `_` and `-`
+  - if: is_known(self.StageName)
+    set: self.RestApi.StageNames[self.StageName]
+    to: =self
+    clash: two stages of `${self.RestApi}` have the `StageName` ${self.StageName}
 lower:
   main: {resource: aws_api_gateway_stage}
 deploy:

@@ -4,7 +4,7 @@ is: [network]
 glue: true
 container: Region
 properties:
-  Index: {type: int, min: 0, required: true, default: "=last_part(self.name, '-')", to: none}
+  Index: {type: int, min: 0, required: true, default: "=last_part(self.name, '-')", to: none, known: true}
   Region: {type: aws:region, to: none}
 attributes:
   Name: =self.Name or builtin('element', own('names'), self.Index)

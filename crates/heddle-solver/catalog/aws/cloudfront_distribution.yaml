@@ -61,7 +61,7 @@ properties:
     properties:
       AcmCertificateArn: {refers: aws:acm_certificate, via: Arn}
       IamCertificateId: string
-      CloudfrontDefaultCertificate: {type: bool, default: "=not (here.AcmCertificateArn or here.IamCertificateId)"}
+      CloudfrontDefaultCertificate: {type: bool, default: "=not (here.AcmCertificateArn or here.IamCertificateId)", known: true}
       SslSupportMethod:
         default: =not here.CloudfrontDefaultCertificate and 'sni-only'
         allowed: [sni-only, vip, static-ip]
@@ -70,6 +70,7 @@ properties:
         allowed: [SSLv3, TLSv1, TLSv1_2016, TLSv1.1_2016, TLSv1.2_2018, TLSv1.2_2019, TLSv1.2_2021, TLSv1.2_2025, TLSv1.3_2025]
   Sites: {type: list(string), internal: true}
   Backends: {type: list(any), internal: true}
+  Routes: {type: list(any), internal: true}
   include: [tags]
 attributes:
   Id: =own('id')
@@ -100,13 +101,21 @@ finally:
             property: CacheBehaviors
             else: "`${backend.Target}` answers every path, which leaves none for the other origins of `${self}`"
             help: Give its routes a prefix, as in `/api/{proxy+}`.
-          - add:
-              PathPattern: =route_pattern(path)
-              TargetOriginId: =backend.Id
-              AllowedMethods: *all
-              CachePolicyId: *uncached
-              OriginRequestPolicyId: *forwarded
-            to: self.CacheBehaviors
+          - {add: {PathPattern: =route_pattern(path), Origin: =backend.Id}, to: self.Routes}
+  - each: {route: narrowest_first(self.Routes)}
+    add:
+      PathPattern: =route.PathPattern
+      TargetOriginId: =route.Origin
+      AllowedMethods: *all
+      CachePolicyId: *uncached
+      OriginRequestPolicyId: *forwarded
+    to: self.CacheBehaviors
+    why: passes requests to an API uncached
+  - each: {name: self.Origins.DomainName}
+    require: not (name in self.Aliases or starts(name, '*'))
+    property: Origins
+    else: "`${self}` would fetch from `${name}`, which is a wildcard or a name of its own"
+    help: Give the load balancer a certificate whose `DomainName` is its alone, such as origin.example.com.
   - each: {origin: self.Origins}
     expect: origin.OriginId in [self.DefaultCacheBehavior.TargetOriginId] + self.CacheBehaviors.TargetOriginId
     property: CacheBehaviors

@@ -6,7 +6,7 @@ naming: {allow: "_-."}
 properties:
   HashKey: {default: "=self.Attributes[0].Name or 'id'", required: true}
   RangeKey: string
-  BillingMode: {default: PAY_PER_REQUEST, allowed: [PAY_PER_REQUEST, PROVISIONED]}
+  BillingMode: {default: PAY_PER_REQUEST, allowed: [PAY_PER_REQUEST, PROVISIONED], known: true}
   ReadCapacity: {type: int, min: 1, default: =self.BillingMode == 'PROVISIONED' and 5}
   WriteCapacity: {type: int, min: 1, default: =self.BillingMode == 'PROVISIONED' and 5}
   GlobalSecondaryIndexes:
@@ -40,7 +40,7 @@ properties:
     properties:
       Name: {required: true}
       Type: {default: S, allowed: [S, N, B]}
-  StreamViewType: {allowed: [KEYS_ONLY, NEW_IMAGE, OLD_IMAGE, NEW_AND_OLD_IMAGES]}
+  StreamViewType: {allowed: [KEYS_ONLY, NEW_IMAGE, OLD_IMAGE, NEW_AND_OLD_IMAGES], known: true}
   TimeToLiveAttribute: {to: none}
   PointInTimeRecovery: {type: bool, default: true, to: point_in_time_recovery.enabled}
   DeletionProtection: {type: bool, default: true, to: deletion_protection_enabled}

@@ -14,7 +14,7 @@ properties:
       Weight: int
       Base: int
   LaunchType: {default: "=not self.CapacityProviderStrategies and 'FARGATE'", allowed: [EC2, FARGATE, EXTERNAL]}
-  AssignPublicIp: {type: bool, default: false, to: network_configuration.assign_public_ip}
+  AssignPublicIp: {type: bool, default: false, to: network_configuration.assign_public_ip, known: true}
   DeploymentCircuitBreaker:
     default: {}
     properties:
@@ -22,7 +22,7 @@ properties:
       Rollback: {type: bool, default: =here.Enable}
   DeploymentMaximumPercent: int
   DeploymentMinimumHealthyPercent: int
-  EnableExecuteCommand: bool
+  EnableExecuteCommand: {type: bool, known: true}
   ForceNewDeployment: bool
   HealthCheckGracePeriodSeconds: int
   LoadBalancers:
@@ -129,10 +129,10 @@ finally:
     else: "`${self}` has more than the 5 target groups that ECS allows"
   - each: {task: self.TaskDefinition}
     if: self.LaunchType == 'FARGATE' and is_known(task.Cpu) and is_known(task.Memory)
-    require: task.Cpu in ['256', '512', '1024', '2048', '4096', '8192', '16384'] and 2 * task.Cpu <= task.Memory and task.Memory <= 8 * task.Cpu
+    require: fargate_fits(task.Cpu, task.Memory)
     property: TaskDefinition
     else: Fargate has no task with `Cpu` ${task.Cpu} and `Memory` ${task.Memory}, as `${task}` asks
-    help: "`Cpu` is 256 or a doubling of it, and `Memory` two to eight times as much."
+    help: "`Cpu` is 256 or a doubling of it, and `Memory` two to eight times as much, in the steps that Fargate offers."
 identity: self.TaskDefinition.TaskRole
 facets:
   environment:
@@ -146,7 +146,7 @@ facets:
         to: self.TaskDefinition.ContainerDefinitions[0].Secrets
       - grant: [{Action: [secretsmanager:GetSecretValue], Resource: [=secret#Arn]}]
         to: self.TaskDefinition.ExecutionRole
-        name: ${secret.name}-value
+        name: ${plain(secret.name)}-value
   mount:
     steps:
       - add:
@@ -181,9 +181,11 @@ lower:
     with:
       name: =name(self)
       network_configuration: {subnets: =self.Subnets#Id, security_groups: =self.SecurityGroups#Id}
+    # A task that starts before it has a way out cannot pull its image, and trips the circuit breaker.
     after: >-
       [self.TaskDefinition.ExecutionRole, self.TaskDefinition.TaskRole] + self.LoadBalancers.TargetGroup.Listeners
       + self.TaskDefinition.Volumes.EfsVolumeConfiguration.FileSystem.MountTargets
+      + self.SecurityGroups + self.Subnets.RouteTable
 lookup:
   main: {data: aws_ecs_service, with: {service_name: =self.Name, cluster_arn: =self.Cluster#Arn or 'default'}}
 deploy:

@@ -6,7 +6,7 @@ carries: true
 retired: [EnvironmentVariables, Image, LogGroup, PortMappings, Region, MountPoints]
 properties:
   Cpu: {default: "256"}
-  Memory: {default: "=2 * self.Cpu or 512"}
+  Memory: {default: =is_known(self.Cpu) and 2 * self.Cpu, required: true}
   NetworkMode: {default: awsvpc, allowed: [awsvpc]}
   RequiresCompatibilities: {type: list(string), default: [FARGATE], allowed: [EC2, FARGATE]}
   ExecutionRole: {type: aws:iam_role, via: Arn, to: execution_role_arn}
@@ -17,7 +17,7 @@ properties:
     default: [{}]
     json: camel
     properties:
-      Name: {default: =self.name}
+      Name: {default: =plain(self.name), min: 1, max: 255, known: true}
       Image: {refers: aws:ecr_image, via: ImageName, required: true}
       Essential: {type: bool, default: true}
       Cpu: int
@@ -47,7 +47,7 @@ properties:
       LogConfiguration:
         default: {}
         properties:
-          LogDriver: {default: awslogs}
+          LogDriver: {default: awslogs, known: true}
           Options: {type: map(string), refers: aws:log_group, via: LogGroupName}
           SecretOptions: {type: list, shape: secret_option}
       MountPoints:
@@ -117,6 +117,9 @@ rules:
     why: runs on ECS
   - each: {container: self.ContainerDefinitions}
     do:
+      - require: container.Name == plain(container.Name)
+        property: ContainerDefinitions
+        else: the `Name` of a container of `${self}` may hold only letters, digits, `_` and `-`
       - make: aws:ecr_image
         name: ${self.name}-${container.Name}
         into: self.ContainerDefinitions[index].Image
@@ -147,9 +150,18 @@ finally:
           Resource: {$each: *repositories, $do: =item}
       # ECR cannot narrow this one to a resource.
       - {$if: *repositories, $then: {Action: [ecr:GetAuthorizationToken], Resource: ["*"]}}
+      - $if: &secrets distinct(mentions(self.ContainerDefinitions.Secrets + self.ContainerDefinitions.LogConfiguration.SecretOptions, 'aws:secret'))
+        $then: {Action: [secretsmanager:GetSecretValue], Resource: {$each: *secrets, $do: =item#Arn}}
     to: self.ExecutionRole
-    name: runtime
+    # The user may have given several tasks one role.
+    name: =if(self.ExecutionRole.name == self.name + '-execution-role', 'runtime', plain(self.name) + '-runtime')
     why: needs this to start
+  - each: {image: self.ContainerDefinitions.Image}
+    if: not (is_known(image) or references(image) or self.ExecutionRole.imported or self.ExecutionRole.ManagedPolicies)
+    expect: "'ecr:BatchGetImage' in self.ExecutionRole.InlinePolicies.Policy.Statement.Action"
+    property: ContainerDefinitions
+    else: "`${self}` takes its image from a variable, and may pull from no ECR repository"
+    help: If the image is in ECR, import its aws:ecr_repo, and connect `${self.ExecutionRole}` to it.
   - each: {container: self.ContainerDefinitions, mapping: container.PortMappings}
     require: mapping.HostPort == mapping.ContainerPort
     property: ContainerDefinitions

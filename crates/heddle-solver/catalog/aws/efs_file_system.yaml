@@ -10,7 +10,7 @@ properties:
   ProvisionedThroughputInMibps: int
   Encrypted: {type: bool, default: true}
   KmsKey: {type: aws:kms_key, via: Arn, to: kms_key_id}
-  Backup: {type: bool, default: true, to: none}
+  Backup: {type: bool, default: true, to: none, known: true}
   CreationToken: string
   # Klotho set this, but never deployed it.
   AvailabilityZone: {type: aws:availability_zone, via: Name, derived: solved, to: availability_zone_name}

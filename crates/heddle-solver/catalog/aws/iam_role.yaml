@@ -47,7 +47,7 @@ facets:
   grant:
     steps:
       # Whoever manages an imported role gives it what its workload needs just to run.
-      - if: statements and not (self.imported and name == 'runtime')
+      - if: statements and not (self.imported and ends(name, 'runtime'))
         add: {Name: =name, Policy: {Statement: =statements}}
         to: self.InlinePolicies
 connections:

@@ -21,7 +21,7 @@ properties:
       python3.11, python3.10, python3.9, python3.8, java25, java21, java17, java11, java8.al2,
       dotnet10, dotnet8, dotnet6, ruby3.4, ruby3.3, ruby3.2, provided.al2023, provided.al2,
     ]
-  Architectures: {type: list(string), allowed: [x86_64, arm64]}
+  Architectures: {type: list(string), allowed: [x86_64, arm64], known: true}
   Timeout: {type: int, default: 180, min: 1, max: 900}
   MemorySize: {type: int, default: 512, min: 128, max: 10240}
   ReservedConcurrentExecutions: {type: int, min: 0}
@@ -32,7 +32,7 @@ properties:
     default: {}
     to: none
     properties:
-      Format: {default: Text, allowed: [Text, JSON]}
+      Format: {default: Text, allowed: [Text, JSON], known: true}
       ApplicationLogLevel: {allowed: [TRACE, DEBUG, INFO, WARN, ERROR, FATAL]}
       SystemLogLevel: {allowed: [DEBUG, INFO, WARN]}
       LogGroup: {type: aws:log_group, via: LogGroupName}
@@ -81,7 +81,8 @@ finally:
           Resource: ["*"]
           Condition: {"Null": {lambda:SourceFunctionArn: "true"}}
     to: self.ExecutionRole
-    name: runtime
+    # The user may have given several functions one role.
+    name: =if(self.ExecutionRole.name == self.name + '-ExecutionRole', 'runtime', plain(self.name) + '-runtime')
     why: needs this to run
   - if: self.SecurityGroups and not self.SecurityGroups[0].imported
     add: {Description: HTTPS to AWS and the internet, CidrBlocks: [0.0.0.0/0], FromPort: 443}
@@ -93,6 +94,10 @@ finally:
   - require: self.LogConfig.Format == 'JSON' or not (self.LogConfig.ApplicationLogLevel or self.LogConfig.SystemLogLevel)
     property: LogConfig
     else: "`${self}` has a log level, which needs the `Format` JSON"
+  - require: starts(self.Code, 'https://') or not '://' in self.Code
+    property: Code
+    else: the `Code` of `${self}` is neither a path nor an https address
+    help: For code in a bucket, set `S3Bucket` and `S3Key`.
   - require: not self.S3Bucket or self.S3Key
     property: S3Key
     else: "`${self}` has an `S3Bucket` but no `S3Key`"
@@ -103,6 +108,13 @@ finally:
   - expect: not self.Runtime in ['nodejs16.x', 'nodejs18.x', 'nodejs20.x', 'python3.8', 'python3.9', 'dotnet6', 'ruby3.2']
     property: Runtime
     else: AWS has deprecated `${self.Runtime}`, the runtime of `${self}`
+  - each: {variable: entries(self.EnvironmentVariables)}
+    if: starts(variable.key, 'AWS_')
+    require: >-
+      not variable.key in ['AWS_REGION', 'AWS_DEFAULT_REGION', 'AWS_ACCESS_KEY', 'AWS_ACCESS_KEY_ID',
+      'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN', 'AWS_EXECUTION_ENV', 'AWS_LAMBDA_FUNCTION_NAME']
+    property: EnvironmentVariables
+    else: Lambda sets `${variable.key}` itself, and refuses it among the variables of `${self}`
   # `size` takes each ref for an ARN, but a name is some 70 characters shorter.
   - require: size(self.EnvironmentVariables) <= 4096 + 70 * len(references(self.EnvironmentVariables))
     property: EnvironmentVariables
@@ -130,7 +142,7 @@ facets:
         to: self.EnvironmentVariables
       - grant: [{Action: [secretsmanager:GetSecretValue], Resource: [=secret#Arn]}]
         to: self.ExecutionRole
-        name: ${secret.name}-value
+        name: ${plain(secret.name)}-value
   mount:
     steps:
       - {set: self.EfsAccessPoint, to: =access_point, clash: "`${self}` can mount one file system only"}

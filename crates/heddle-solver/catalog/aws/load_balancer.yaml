@@ -2,10 +2,10 @@ type: aws:load_balancer
 title: load balancer
 is: [load_balancer, scalable, reliable]
 view: parent
-naming: {allow: "-", max: 32, id_max: 24}
+naming: {allow: "-", reserved: internal-, max: 32, id_max: 24}
 properties:
-  Type: {default: network, allowed: [network, application], keep: [], to: load_balancer_type}
-  Scheme: {default: internal, allowed: [internal, internet-facing], to: none}
+  Type: {default: network, allowed: [network, application], keep: [], to: load_balancer_type, known: true}
+  Scheme: {default: internal, allowed: [internal, internet-facing], to: none, known: true}
   IpAddressType: {allowed: [ipv4, dualstack]}
   Certificate: {type: aws:acm_certificate, to: none}
   LoadBalancerAttributes: {type: map(string), to: none}
@@ -33,6 +33,9 @@ rules:
     reuse: [LoadBalancer, Port]
     why: has a Certificate, so it sends HTTP on to HTTPS
 finally:
+  - require: self.Type != 'application' or len(self.Subnets) > 1
+    property: Subnets
+    else: "`${self}` needs subnets in two zones"
   - each: {attribute: entries(self.LoadBalancerAttributes)}
     require: >-
       attribute.key in ['idle_timeout.timeout_seconds', 'deletion_protection.enabled',

@@ -11,6 +11,7 @@ properties:
     default: =not self.Protocol in ['HTTP', 'TCP', 'UDP', 'TCP_UDP'] and self.LoadBalancer.Certificate
     to: certificate_arn
   Protocol:
+    known: true
     default: =if(self.LoadBalancer.Type == 'network', if(self.Certificate, 'TLS', 'TCP'), if(self.Certificate, 'HTTPS', 'HTTP'))
     allowed: [GENEVE, HTTP, HTTPS, TCP, TCP_UDP, TLS, UDP]
   Port: {type: int, default: "=if(self.Protocol in ['HTTPS', 'TLS'], 443, 80)", min: 1, max: 65535}
@@ -57,7 +58,7 @@ connections:
   aws:load_balancer_listener_rule: {}
   aws:target_group:
     hop:
-      name: ${source.LoadBalancer.name}-${target.name}
+      name: ${source.LoadBalancer.name}-${target.name}${if(target.type == 'lambda_function', '-function', '')}
       with:
         TargetType: =target.type == 'lambda_function' and 'lambda'
         Vpc: =target.type != 'lambda_function' and (source.LoadBalancer.Vpc or target.Vpc)

@@ -61,7 +61,7 @@ rules:
 connections:
   aws:target_group:
     hop:
-      name: ${source.Listener.LoadBalancer.name or source.Listener.name}-${target.name}
+      name: ${source.Listener.LoadBalancer.name or source.Listener.name}-${target.name}${if(target.type == 'lambda_function', '-function', '')}
       with:
         TargetType: =target.type == 'lambda_function' and 'lambda'
         Vpc: =target.type != 'lambda_function' and (source.Listener.LoadBalancer.Vpc or target.Vpc)

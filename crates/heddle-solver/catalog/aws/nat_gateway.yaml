@@ -6,7 +6,7 @@ container: Subnet
 properties:
   Vpc: {type: aws:vpc, placed: true, keep: [], to: none}
   Subnet: {type: aws:subnet, placed: true, to: subnet_id}
-  Zone: {type: int, min: 0, default: =self.Subnet.Zone or 0, to: none}
+  Zone: {type: int, min: 0, default: =self.Subnet.Zone or 0, to: none, known: true}
   ElasticIp: {type: aws:elastic_ip, to: allocation_id}
   include: [tags]
 attributes:

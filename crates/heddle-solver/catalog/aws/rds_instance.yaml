@@ -8,6 +8,7 @@ properties:
   SubnetGroup: {type: aws:rds_subnet_group, via: DeployedName, placed: true, keep: [], to: db_subnet_group_name}
   SecurityGroups: {type: list(aws:security_group), up: true, placed: true, to: vpc_security_group_ids}
   Engine:
+    known: true
     default: postgres
     keep: []
     allowed: [
@@ -37,7 +38,7 @@ properties:
   MultiAz: bool
   BackupRetentionPeriod: {type: int, default: 7, min: 0, max: 35}
   DeletionProtection: {type: bool, default: true}
-  SkipFinalSnapshot: {type: bool, default: false, derived: solved and item}
+  SkipFinalSnapshot: {type: bool, default: false, derived: solved and item, known: true}
   AllowMajorVersionUpgrade: bool
   ParameterGroupName: string
   include: [tags]
@@ -72,6 +73,12 @@ rules:
     with: {Description: "The master user of the database ${self.name}"}
     into: self.CredentialsSecret
     why: keeps its password in Secrets Manager
+  - {set: self.CredentialsSecret.Writer, to: =self, clash: "`${self.CredentialsSecret}` would be given two values"}
+finally:
+  - if: is_text(self.DatabaseName)
+    require: self.DatabaseName == replace(plain(self.DatabaseName), '-', '_')
+    property: DatabaseName
+    else: the `DatabaseName` of `${self}` may hold only letters, digits and `_`
 offers:
   access:
     readwrite: [{Action: [rds-db:connect], Resource: [=self#RdsConnectionArn]}]
@@ -87,6 +94,10 @@ offers:
     RDS_PASSWORD:
       $if: access != 'readonly' and (self.CredentialsSecret or not self.imported)
       $then: {secret: =self.CredentialsSecret, arn: =self#CredentialsArn, field: password}
+  steps:
+    - require: access != 'readonly' or self.imported or self.IamDatabaseAuthenticationEnabled
+      property: IamDatabaseAuthenticationEnabled
+      else: "`readonly` logs in through IAM, which `${self}` does not allow"
 lower:
   password:
     resource: random_password

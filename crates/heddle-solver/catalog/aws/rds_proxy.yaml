@@ -4,12 +4,12 @@ is: [proxy, storage]
 view: big
 naming: {allow: "-", lower_case: true, letter_first: true, max: 60}
 properties:
-  EngineFamily: {default: POSTGRESQL, allowed: [POSTGRESQL, MYSQL, SQLSERVER]}
+  EngineFamily: {default: POSTGRESQL, allowed: [POSTGRESQL, MYSQL, SQLSERVER], known: true}
   Role: {type: aws:iam_role, via: Arn, to: role_arn}
   RequireTls: {type: bool, default: true}
   IdleClientTimeout: {type: int, default: 1800, min: 1, max: 28800}
   DebugLogging: bool
-  IamAuth: {default: REQUIRED, allowed: [REQUIRED, DISABLED], to: none}
+  IamAuth: {default: REQUIRED, allowed: [REQUIRED, DISABLED], to: none, known: true}
   Auths:
     type: list
     derived: solved
@@ -32,6 +32,9 @@ rules:
     why: reads the password of its database under a role of its own
   - {call: trust, on: self.Role, with: {service: rds.amazonaws.com}, why: runs on RDS}
 finally:
+  - require: len(self.Subnets) > 1
+    property: Subnets
+    else: "`${self}` needs subnets in two zones"
   - require: self.Auths
     property: Auths
     else: "`${self}` has no database"
@@ -71,7 +74,7 @@ connections:
       - {add: {Secret: =target.CredentialsSecret}, to: self.Auths}
       - grant: [{Action: [secretsmanager:GetSecretValue], Resource: [=target.CredentialsSecret#Arn]}]
         to: self.Role
-        name: ${target.CredentialsSecret.name}-value
+        name: ${plain(target.CredentialsSecret.name)}-value
       - {admit: self, to: target, port: =target.Port or target#Port}
       - make: aws:rds_proxy_target_group
         name: ${self.name}-${target.name}

@@ -11,6 +11,10 @@ attributes:
   DeployedName: {value: =own('name'), identifies: true}
 rules:
   - place: self
+finally:
+  - require: len(self.Subnets) > 1
+    property: Subnets
+    else: "`${self}` needs subnets in two zones"
 lower:
   main: {resource: aws_db_subnet_group, with: {name: =name(self)}}
 lookup:

@@ -12,6 +12,7 @@ properties:
   Integrations: {type: list(aws:api_integration), internal: true}
   Paths: {type: list(string), internal: true}
   Handlers: {type: map(any), internal: true}
+  StageNames: {type: map(any), internal: true}
   Parameters: {type: map(any), internal: true}
   include: [tags]
 attributes:

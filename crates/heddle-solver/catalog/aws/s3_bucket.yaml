@@ -7,8 +7,8 @@ naming: {allow: "-.", lower_case: true, max: 36, id_max: 63}
 properties:
   Bucket: {min: 3, max: 63}
   ForceDestroy: {type: bool, default: false, derived: solved and item}
-  SSEAlgorithm: {default: AES256, allowed: [AES256, aws:kms, aws:kms:dsse], to: none}
-  Versioning: {type: bool, default: true, to: none}
+  SSEAlgorithm: {default: AES256, allowed: [AES256, aws:kms, aws:kms:dsse], to: none, known: true}
+  Versioning: {type: bool, default: true, to: none, known: true}
   NoncurrentVersionExpirationDays: {type: int, min: 1, to: none}
   IndexDocument: {to: none}
   include: [tags]
@@ -32,6 +32,11 @@ offers:
 connections:
   aws:lambda_function:
     steps:
+      - &own
+        require: not self.imported
+        property: Bucket
+        else: "`${self}` is imported, and a notification would replace all that it has"
+        help: Add the notification where the bucket is managed.
       - make: aws:lambda_permission
         name: ${self.name}-${target.name}
         with: {Function: =target, Principal: s3.amazonaws.com, Source: =self#Arn, SourceAccount: =self#Account}
@@ -51,6 +56,7 @@ connections:
   aws:sqs_queue:
     hop: {name: "${source.name}-${target.name}"}
     steps: &publishing
+      - *own
       - call: publisher
         on: target
         with:

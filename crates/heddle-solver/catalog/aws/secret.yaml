@@ -6,6 +6,7 @@ naming: {allow: "_-./", max: 200}
 properties:
   Description: string
   RecoveryWindowInDays: {type: int, min: 0, max: 30}
+  Writer: {type: resource, internal: true}
   include: [tags]
 attributes:
   Arn: {value: =own('arn'), identifies: true}

@@ -4,6 +4,7 @@ is: [network]
 view: small
 glue: true
 container: Vpc
+naming: {reserved: sg-}
 properties:
   Vpc: {type: aws:vpc, placed: true, keep: [], to: vpc_id}
   IngressRules:

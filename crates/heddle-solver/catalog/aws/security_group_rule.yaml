@@ -2,14 +2,14 @@ type: aws:security_group_rule
 title: security group rule
 is: [network]
 properties:
-  Type: {default: ingress, allowed: [ingress, egress], to: none}
+  Type: {default: ingress, allowed: [ingress, egress], to: none, known: true}
   SecurityGroupId: {refers: aws:security_group, via: Id, placed: true, required: true, to: none}
   PeerSecurityGroupId: {refers: aws:security_group, via: Id, binds: false, to: none}
   Description: {to: none}
   CidrBlocks: {type: list(string), to: none}
   FromPort: {type: int, min: -1, max: 65535, to: none}
   ToPort: {type: int, min: -1, max: 65535, default: =self.FromPort, to: none}
-  Protocol: {default: tcp, to: none}
+  Protocol: {default: tcp, to: none, known: true}
 finally:
   - require: self.CidrBlocks or self.PeerSecurityGroupId
     property: CidrBlocks

@@ -4,7 +4,7 @@ is: [service_discovery]
 glue: true
 properties:
   Vpc: {type: aws:vpc, placed: true, keep: [], to: none}
-  Name: {default: =self.name}
+  Name: {default: =plain(self.name)}
   DnsConfig:
     default: {}
     properties:

@@ -4,7 +4,7 @@ is: [notification, messaging]
 view: big
 naming: {max: 250}
 properties:
-  FifoTopic: bool
+  FifoTopic: {type: bool, known: true}
   ContentBasedDeduplication: bool
   KmsMasterKeyId: {refers: aws:kms_key, via: Arn, default: alias/aws/sns}
   ArchivePolicy: string
@@ -30,8 +30,9 @@ properties:
   SqsSuccessFeedbackSampleRate: *rate
   include: [tags]
 attributes:
-  Id: {value: =own('arn'), identifies: true}
-  Arn: =own('arn')
+  Id: {value: =self#Arn, identifies: true}
+  # A look-up goes by name, and would find a namesake of another account's or region's topic.
+  Arn: =starts(self.Id, 'arn:') and self.Id or own('arn')
   Account: =aws('account')
 finally:
   - require: not (self.Policy and self.AccessPolicy)
@@ -49,7 +50,16 @@ finally:
 facets:
   publisher:
     steps:
-      - add: {Principal: {Service: [=service]}, Action: [sns:Publish], Resource: [=self#Arn], Condition: =condition}
+      - require: not self.FifoTopic
+        property: FifoTopic
+        else: "`${self}` is a FIFO topic, to which ${service} cannot publish"
+      - add:
+          # SNS refuses two statements with one `Sid`, or with none.
+          Sid: From${digest([service, references(condition).name])}
+          Principal: {Service: [=service]}
+          Action: [sns:Publish]
+          Resource: [=self#Arn]
+          Condition: =condition
         to: self.AccessPolicy.Statement
         why: admits that sender
       - if: self.KmsMasterKeyId == 'alias/aws/sns'
@@ -112,7 +122,7 @@ lower:
     if: self.AccessPolicy
     with: {arn: =own('arn'), policy: {$json: =self.AccessPolicy}}
 lookup:
-  main: {data: aws_sns_topic, with: {name: "=last_part(self.Id, ':')"}}
+  main: {data: aws_sns_topic, if: "not starts(self.Id, 'arn:')", with: {name: "=last_part(self.Id, ':')"}}
 exports: {topic_arns: Arn}
 deploy:
   sns: CreateTopic DeleteTopic GetTopicAttributes SetTopicAttributes ListTopics ListTagsForResource TagResource UntagResource

@@ -4,8 +4,8 @@ is: [network]
 container: Vpc
 properties:
   Vpc: {type: aws:vpc, placed: true, keep: [], to: vpc_id}
-  Type: {default: private, allowed: [private, public], to: none}
-  Zone: {type: int, min: 0, to: none}
+  Type: {default: private, allowed: [private, public], to: none, known: true}
+  Zone: {type: int, min: 0, to: none, known: true}
   AvailabilityZone: {type: aws:availability_zone, via: Name}
   RouteTable: {type: aws:route_table, to: none}
   CidrBlock: {keep: []}

@@ -6,7 +6,7 @@ glue: true
 naming: {allow: "-", max: 32, id_max: 24}
 properties:
   Vpc: {type: aws:vpc, placed: true, keep: [], to: vpc_id}
-  TargetType: {default: ip, allowed: [instance, ip, lambda]}
+  TargetType: {default: ip, allowed: [instance, ip, lambda], known: true}
   Port: {type: int, min: 1, max: 65535}
   Protocol: {allowed: [GENEVE, HTTP, HTTPS, TCP, TCP_UDP, TLS, UDP]}
   LambdaMultiValueHeadersEnabled: bool
@@ -55,6 +55,9 @@ finally:
     to: service
     port: =distinct([service.TaskDefinition.ContainerDefinitions[0].PortMappings[0].ContainerPort, self.HealthCheck.Port])
     why: lets its load balancer reach the service
+  - require: not (self.Services and self.TargetType == 'lambda')
+    property: TargetType
+    else: "`${self}` cannot lead to both a service and a function"
   - require: self.LoadBalancer or not self.Services
     property: LoadBalancer
     else: "`${self}` has a service but no load balancer, which ECS refuses"

@@ -10,6 +10,7 @@ properties:
 attributes:
   Id: {value: =own('id'), identifies: true}
   Arn: =own('arn')
+  CidrBlock: =self.CidrBlock or own('cidr_block')
 lower:
   main:
     resource: aws_vpc

@@ -6,8 +6,8 @@ container: Vpc
 properties:
   include: [in_vpc, tags]
   Region: {type: aws:region, to: none}
-  ServiceName: {required: true, to: none}
-  VpcEndpointType: {allowed: [Gateway, Interface]}
+  ServiceName: {required: true, to: none, known: true}
+  VpcEndpointType: {allowed: [Gateway, Interface], known: true}
   RouteTables: {type: list(aws:route_table), up: true, to: route_table_ids}
 attributes:
   Id: =own('id')
@@ -20,8 +20,12 @@ finally:
     add: =self.Subnets.RouteTable
     to: self.RouteTables
     why: serves the private subnets
+  - require: self.VpcEndpointType != 'Gateway' or self.RouteTables
+    property: RouteTables
+    else: no route table leads to `${self}`
+    help: Import the route tables of its subnets, and list them in `RouteTables`.
   - if: self.VpcEndpointType == 'Interface' and not self.SecurityGroups[0].imported
-    add: {Description: HTTPS from the VPC, CidrBlocks: [=self.Vpc.CidrBlock], FromPort: 443}
+    add: {Description: HTTPS from the VPC, CidrBlocks: [=self.Vpc.CidrBlock or self.Vpc#CidrBlock], FromPort: 443}
     to: self.SecurityGroups[0].IngressRules
     why: stands in for a public endpoint, for the whole VPC
 connections:

@@ -7,6 +7,8 @@ pub struct Naming {
     pub allow: String,
     pub lower_case: bool,
     pub letter_first: bool,
+    /// A start that AWS keeps for itself, such as `sg-`.
+    pub reserved: Option<String>,
     pub max: usize,
     /// Ids of this type follow the rule too, as in Klotho, up to this length.
     pub id_max: Option<usize>,
@@ -26,7 +28,10 @@ impl Naming {
 
     /// A name that the provider accepts. Different names stay different.
     pub fn deployed(&self, name: &str) -> String {
-        let clean = self.clean(name);
+        let mut clean = self.clean(name);
+        if self.reserved.as_ref().is_some_and(|start| clean.starts_with(start)) {
+            clean.insert(0, 'x');
+        }
         if clean == name && name.len() <= self.max {
             return clean;
         }

@@ -37,6 +37,8 @@ pub struct Property {
     pub keep: Option<Vec<Text>>,
     /// Only rules use it, and no file shows it.
     pub internal: bool,
+    /// Rules decide by its value, so it cannot be a ref or a variable.
+    pub known: bool,
     /// No file may hold its value.
     pub secret: bool,
     /// True for an `item` of an input graph that Klotho derived, and heddle derives anew.
@@ -147,6 +149,10 @@ impl Property {
             }
             (Leaf::Object(_), ..) => return Err(wrong("a map")),
             (Leaf::String, _, Some(id)) if self.via.is_some() => self.naming(&id),
+            (_, Value::Ref(..) | Value::Call(..), _) if self.known => {
+                return Err(wrong("written out")
+                    .detail("The solver decides by it, so it cannot be a ref or a variable."));
+            }
             (_, Value::Ref(..) | Value::Call(..), _) => value.clone(),
             (Leaf::String, ..) if value.is_collection() => return Err(wrong("text")),
             (Leaf::String, ..) => value.to_string().into(),
@@ -175,7 +181,7 @@ impl ResourceType {
     pub fn settable(&self, path: &PropertyPath, imported: bool) -> Result<Property, Diagnostic> {
         let name = path.property();
         let mut property = match visible(&self.properties, name, &self.kind) {
-            Ok(property) => property.clone(),
+            Ok(property) => Property { known: property.known && !imported, ..property.clone() },
             Err(_) if imported && self.attributes.contains_key(name) => {
                 Property { secret: self.attributes[name].sensitive, ..Property::default() }
             }

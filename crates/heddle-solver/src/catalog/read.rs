@@ -79,7 +79,7 @@ fn resource_type(node: &Node, shapes: &Shapes) -> Read<ResourceType> {
 }
 
 fn naming(node: &Node) -> Read<Naming> {
-    let known = ["allow", "lower_case", "letter_first", "max", "id_max"];
+    let known = ["allow", "lower_case", "letter_first", "reserved", "max", "id_max"];
     let fields = Fields::new(node, "a naming rule", &known)?;
     let length = |key| match fields.number(key)? {
         Some(..16) => Err(error(node, format!("`{key}` must be at least 16"))),
@@ -90,6 +90,7 @@ fn naming(node: &Node) -> Read<Naming> {
         allow: allow.chars().filter(char::is_ascii).collect(),
         lower_case: fields.flag("lower_case")?,
         letter_first: fields.flag("letter_first")?,
+        reserved: fields.text("reserved")?.map(|start| start.to_string()),
         max: length("max")?.unwrap_or(255),
         id_max: length("id_max")?,
     })
@@ -122,8 +123,8 @@ fn property(node: &Node, shapes: &Shapes) -> Read<Property> {
     #[rustfmt::skip]
     let known = [
         "type", "properties", "shape", "refers", "via", "default", "required", "allowed", "min",
-        "max", "key", "up", "binds", "placed", "keep", "internal", "secret", "derived", "to",
-        "json",
+        "max", "key", "up", "binds", "placed", "keep", "internal", "known", "secret", "derived",
+        "to", "json",
     ];
     let fields = Fields::new(node, "a property", &known)?;
     let mut base = fields.optional("type", typed)?.unwrap_or_default();
@@ -155,6 +156,7 @@ fn property(node: &Node, shapes: &Shapes) -> Read<Property> {
         placed: fields.flag("placed")?,
         keep: fields.optional("keep", |_| fields.texts("keep"))?,
         internal,
+        known: fields.flag("known")?,
         secret: fields.flag("secret")?,
         derived: fields.optional("derived", expression)?,
         to,

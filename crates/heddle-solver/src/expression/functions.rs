@@ -63,9 +63,13 @@ static FUNCTIONS: &[Function] = &[
     now("repository_arns", 1, |a| {
         Value::list(a[0].items().iter().filter_map(|it| repository_arn(text(it))))
     }),
+    now("queue_arn", 1, |a| queue_arn(text(&a[0])).unwrap_or_default()),
     now("lower", 1, |a| text(&a[0]).to_lowercase().into()),
     now("digest", 1, |a| short_digest(&a[0].to_string()).into()),
     now("identifier", 1, |a| variable_name(text(&a[0])).to_lowercase().into()),
+    now("plain", 1, |a| {
+        text(&a[0]).replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-").into()
+    }),
     now("distinct", 1, |a| Value::list(BTreeSet::from_iter(a[0].items()).into_iter().cloned())),
     now("entries", 1, |a| {
         let pair = |(key, value): (&Arc<str>, &Value)| {
@@ -84,6 +88,8 @@ static FUNCTIONS: &[Function] = &[
     }),
     now("size", 1, |a| Value::Int(deployed_size(&a[0]) as i64)),
     now("compact", 1, |a| compact(a[0].items())),
+    now("fargate_fits", 2, |a| Value::Bool(fargate_fits(int(&a[0]), int(&a[1])))),
+    now("narrowest_first", 1, |a| narrowest_first(a[0].items())),
     now("route_parent", 1, |a| {
         text(&a[0]).rsplit_once('/').map_or("", |(parent, _)| parent).into()
     }),
@@ -151,16 +157,20 @@ fn repository_arn(image: &str) -> Option<Value> {
         return None;
     };
     let name = path.split([':', '@']).next()?;
-    let partition = [("cn-", "aws-cn"), ("us-gov-", "aws-us-gov")]
-        .into_iter()
-        .find(|it| region.starts_with(it.0));
-    Some(
-        format!(
-            "arn:{}:ecr:{region}:{account}:repository/{name}",
-            partition.map_or("aws", |it| it.1)
-        )
-        .into(),
-    )
+    Some(arn("ecr", region, account, &format!("repository/{name}")))
+}
+
+/// The queue at `https://sqs.REGION.amazonaws.com/ACCOUNT/NAME`.
+fn queue_arn(url: &str) -> Option<Value> {
+    let parts: Vec<_> = url.strip_prefix("https://sqs.")?.split('/').collect();
+    let [host, account, name] = parts[..] else { return None };
+    Some(arn("sqs", host.split('.').next()?, account, name))
+}
+
+fn arn(service: &str, region: &str, account: &str, resource: &str) -> Value {
+    let partitions = [("cn-", "aws-cn"), ("us-gov-", "aws-us-gov")];
+    let partition = partitions.iter().find(|it| region.starts_with(it.0)).map_or("aws", |it| it.1);
+    format!("arn:{partition}:{service}:{region}:{account}:{resource}").into()
 }
 
 /// Klotho's rule for environment variables: `orders-db` gives `ORDERS_DB`.
@@ -209,6 +219,28 @@ fn compact(statements: &[Value]) -> Value {
     }))
 }
 
+fn fargate_fits(cpu: i64, memory: i64) -> bool {
+    let (most, step) = match cpu {
+        256 if memory == 512 => return true,
+        256 | 512 | 1024 | 2048 => (8 * cpu, 1024),
+        4096 => (30720, 1024),
+        8192 => (61440, 4096),
+        16384 => (122_880, 8192),
+        _ => return false,
+    };
+    (2 * cpu..=most).contains(&memory) && memory % step == 0
+}
+
+/// CloudFront takes the first `PathPattern` that matches, so `/api/v2/*` must precede `/api/*`.
+fn narrowest_first(behaviors: &[Value]) -> Value {
+    let mut sorted = behaviors.to_vec();
+    sorted.sort_by_cached_key(|it| {
+        let pattern = text(it.get("PathPattern")).chars().chain(['*']);
+        pattern.map(|c| if c == '*' { char::MAX } else { c }).collect::<String>()
+    });
+    Value::list(sorted)
+}
+
 fn route_parameter(part: &str) -> Option<&str> {
     Some(part.strip_prefix('{')?.strip_suffix('}')?.trim_end_matches('+'))
 }
@@ -226,6 +258,6 @@ fn route_is_valid(route: &str) -> bool {
 fn route_name(route: &str) -> String {
     let path = route.trim_start_matches('/');
     let name = path.replace("+}", "...]").replace('{', "[").replace('}', "]").replace('/', "-");
-    let is_ambiguous = path.contains(['-', ':']) || path.contains("...");
+    let is_ambiguous = path.contains(['-', ':', '.']);
     if is_ambiguous { format!("{}_{}", name.replace(':', "-"), short_digest(route)) } else { name }
 }

@@ -147,7 +147,7 @@ fn output(name: &str, node: &Node) -> Read<Constraint> {
 impl Intent {
     /// Starts from a graph, heddle's or Klotho's. Its `constraints` are left for the caller.
     pub fn load(&mut self, graph: &Source) -> Result<(), Vec<Problem>> {
-        self.remember(graph);
+        self.remember_properties(graph);
         self.continues = graph.has_graph();
         let Some(stored) = &graph.stored else { return self.adopt(graph) };
         self.tag = stored.tag.clone();
@@ -155,8 +155,19 @@ impl Intent {
         if stored.is_as_written { Ok(()) } else { self.take_hand_edits(graph) }
     }
 
-    /// Takes only what is deployed from a graph: ranges, versions and placements stay as they are.
+    /// Takes only what is deployed from a graph: names, ranges, versions and placements stay.
     pub fn remember(&mut self, graph: &Source) {
+        for constraint in graph.stored.iter().flat_map(|stored| &stored.constraints) {
+            if let Ask::Resource { id, history, .. } = &constraint.ask
+                && !history.is_empty()
+            {
+                self.histories.insert(id.clone(), history.clone());
+            }
+        }
+        self.remember_properties(graph);
+    }
+
+    fn remember_properties(&mut self, graph: &Source) {
         for resource in &graph.resources {
             let properties =
                 resource.properties.iter().map(|(name, value, _)| (name.clone(), value.clone()));

@@ -3,6 +3,7 @@
 mod adopt;
 mod edges;
 mod hand_edits;
+mod history;
 mod load;
 mod nodes;
 mod settings;
@@ -32,6 +33,8 @@ pub struct Intent {
     pub(crate) absent: Vec<Absent>,
     /// The properties of each resource in the previous graph.
     pub(crate) previous: IdMap<Value>,
+    /// What the resources of a remembered graph were once called.
+    histories: HashMap<ResourceId, History>,
     /// Whether this run edits the previous graph, where others only remember it.
     pub(crate) continues: bool,
     pub(crate) warnings: Vec<Diagnostic>,
@@ -99,6 +102,8 @@ struct Batch<'a> {
     dependents: Option<HashMap<ResourceId, Vec<ResourceId>>>,
     /// The names that resources have had. The value is the id that bears the stem.
     former_names: HashMap<ResourceId, ResourceId>,
+    /// The history of each resource that is still to be added.
+    histories: HashMap<ResourceId, History>,
 }
 
 impl Intent {
@@ -111,6 +116,7 @@ impl Intent {
             outputs: BTreeMap::new(),
             absent: Vec::new(),
             previous: IdMap::default(),
+            histories: HashMap::new(),
             continues: false,
             warnings: Vec::new(),
             tag: None,
@@ -118,7 +124,7 @@ impl Intent {
         }
     }
 
-    /// Applies resources first, in order; then edges; then properties and outputs.
+    /// Applies resources first, in order; then edges; then every `equals`; then the rest.
     pub fn apply(&mut self, constraints: &[Constraint]) -> Result<(), Vec<Problem>> {
         self.apply_as(constraints, false)
     }
@@ -130,12 +136,19 @@ impl Intent {
     ) -> Result<(), Vec<Problem>> {
         self.batch += 1;
         let mut batch = Batch::new(self, inherited);
+        batch.read_histories(constraints);
         let mut errors = each(constraints, |constraint| batch.change_resource(constraint));
         batch.settle_fates();
+        errors.extend(batch.check_histories());
         if errors.is_empty() {
             errors.extend(each(constraints, |constraint| batch.change_edge(constraint)));
             errors.extend(each(constraints, |constraint| batch.change_hop(constraint)));
-            errors.extend(each(constraints, |constraint| batch.change_value(constraint)));
+            let sets = |it: &&Constraint| {
+                matches!(it.ask, Ask::Property { operator: PropertyOperator::Equals, .. })
+            };
+            let values =
+                constraints.iter().filter(sets).chain(constraints.iter().filter(|it| !sets(it)));
+            errors.extend(each(values, |constraint| batch.change_value(constraint)));
         }
         errors.sort();
         if errors.is_empty() { Ok(()) } else { Err(errors) }
@@ -170,11 +183,11 @@ impl Intent {
     }
 }
 
-fn each(
-    constraints: &[Constraint],
+fn each<'a>(
+    constraints: impl IntoIterator<Item = &'a Constraint>,
     mut apply: impl FnMut(&Constraint) -> Result<(), Diagnostic>,
 ) -> Vec<Problem> {
-    let failures = constraints.iter().filter_map(|constraint| {
+    let failures = constraints.into_iter().filter_map(|constraint| {
         Some(apply(constraint).err()?.at(constraint.location.clone()).into())
     });
     failures.collect()

@@ -8,28 +8,29 @@ use heddle_source::Diagnostic;
 use super::{Absent, Batch, Intent, Node, conflict, no_such_resource};
 use crate::catalog::View;
 use crate::id::IdMap;
-use crate::{Ask, Cause, Constraint, History, Presence, ResourceId, Text, Value, short_digest};
+use crate::{Ask, Cause, Constraint, Presence, ResourceId, Value};
 
 impl<'a> Batch<'a> {
     pub(super) fn new(intent: &'a mut Intent, inherited: bool) -> Self {
-        let mut former_names = HashMap::new();
-        for (id, node) in intent.nodes.entries() {
-            former_names.extend(
-                node.history.names().map(|name| (id.named(name), id.named(node.history.stem(id)))),
-            );
+        Self {
+            intent,
+            inherited,
+            fates: IdMap::default(),
+            dependents: None,
+            former_names: HashMap::new(),
+            histories: HashMap::new(),
         }
-        Self { intent, inherited, fates: IdMap::default(), dependents: None, former_names }
     }
 
     pub(super) fn change_resource(&mut self, constraint: &Constraint) -> Result<(), Diagnostic> {
         match &constraint.ask {
-            Ask::Resource { operator, id, history } => {
+            Ask::Resource { operator, id, .. } => {
                 self.check(id)?;
                 match operator {
                     Presence::Remove | Presence::MustNotExist => {
                         self.remove(*operator, id, constraint)
                     }
-                    _ => self.add(*operator, id, history, constraint),
+                    _ => self.add(*operator, id, constraint),
                 }
             }
             Ask::Replace { id, replacement } => {
@@ -52,16 +53,13 @@ impl<'a> Batch<'a> {
         &mut self,
         operator: Presence,
         id: &ResourceId,
-        history: &History,
         constraint: &Constraint,
     ) -> Result<(), Diagnostic> {
         let imports = operator == Presence::Import;
         if imports && self.intent.catalog.type_of(id)?.lookup.is_none() {
             return Err(Diagnostic::error(format!("{} cannot be imported", id.kind())));
         }
-        let known = self.intent.key(id);
-        let exists = self.intent.nodes.exact(&known).is_some();
-        let id = if exists || self.inherited { known } else { self.intent.tidied(id) };
+        let id = self.added_id(id);
         let origin =
             self.origin(&id, if imports { "is imported" } else { "is asked for" }, constraint);
         let mut absent =
@@ -89,30 +87,20 @@ impl<'a> Batch<'a> {
             }
             Some(node) if node.presence != Presence::MayExist => Node { origin, ..node.clone() },
             Some(node) => Node { presence, origin, ..node.clone() },
-            None => Node { presence, origin, history: self.unclaimed(&id, history) },
+            None => Node { presence, origin, history: self.first_history(&id) },
         };
         self.insert(id, node);
         Ok(())
     }
 
-    /// A new resource must not take the deployed name or the address of one that was renamed.
-    fn unclaimed(&self, id: &ResourceId, history: &History) -> History {
-        match self.former_names.get(id) {
-            Some(_) if *history == History::default() && !self.inherited => {
-                let mut stem = id.name().to_owned();
-                while self.former_names.contains_key(&id.named(&stem)) {
-                    stem = format!("{}-{}", id.name(), &short_digest(&stem)[..4]);
-                }
-                let stem = Some(Text::from(stem));
-                History { formerly: Vec::new(), label: stem.clone(), stem }
-            }
-            _ => history.clone(),
-        }
+    pub(super) fn added_id(&self, id: &ResourceId) -> ResourceId {
+        let known = self.intent.key(id);
+        let exists = self.intent.nodes.exact(&known).is_some();
+        if exists || self.inherited { known } else { self.intent.tidied(id) }
     }
 
     fn insert(&mut self, id: ResourceId, node: Node) {
-        let bearer = || id.named(node.history.stem(&id));
-        self.former_names.extend(node.history.names().map(|name| (id.named(name), bearer())));
+        self.claim_names(&id, &node.history);
         self.intent.nodes.insert(id, node);
     }
 
@@ -238,31 +226,13 @@ impl<'a> Batch<'a> {
         let node = if new.kind() == old.kind() {
             Node { history: self.renamed(&node.history, &old, &new), origin, ..node }
         } else {
-            Node {
-                presence: Presence::MustExist,
-                history: self.unclaimed(&new, &History::default()),
-                origin,
-            }
+            Node { presence: Presence::MustExist, history: self.unclaimed(&new), origin }
         };
         self.insert(new.clone(), node);
         if self.fates.exact(&earlier).is_none_or(|fate| fate.as_ref() == Some(&old)) {
             self.fates.insert(earlier, Some(new));
         }
         Ok(())
-    }
-
-    fn renamed(&self, history: &History, old: &ResourceId, new: &ResourceId) -> History {
-        let stem = Text::from(history.stem(old));
-        let label = history.label.clone().unwrap_or_else(|| old.name().into());
-        let mut next = History { formerly: history.formerly.clone(), stem: None, label: None };
-        if self.former_names.get(new).is_some_and(|bearer| bearer.name() != &*stem) {
-            next.label = Some(label);
-        } else {
-            next.formerly.push(label);
-            next.formerly.retain(|name| **name != *new.name());
-        }
-        next.stem = (next.stem(new) != &*stem).then_some(stem);
-        next
     }
 
     /// Carries the renames and removals through everything that was there before.
@@ -316,12 +286,6 @@ impl<'a> Batch<'a> {
             output.value = output.value.rewritten(&fate);
             !output.value.is_null()
         });
-    }
-}
-
-impl History {
-    fn names(&self) -> impl Iterator<Item = &str> {
-        self.formerly.iter().chain(&self.stem).chain(&self.label).map(|name| &**name)
     }
 }
 

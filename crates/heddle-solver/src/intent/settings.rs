@@ -29,7 +29,10 @@ impl Batch<'_> {
             property.coerce(value, &path.to_string())?.rewritten(&|id| Some(self.resolve(id)));
         if property.secret && !value.is_null() && value.resource().is_none() {
             let stem = node.map_or(target.name(), |node| node.history.stem(&target));
-            value = self.withheld(value, &format!("{stem}_{path}"), constraint);
+            // The values of two secrets may share a name.
+            let namespace = Some(target.namespace()).filter(|it| !it.is_empty());
+            let name = format!("{}_{path}", namespace.unwrap_or(stem));
+            value = self.withheld(value, &name, constraint);
         }
         let is_collection = property.repeat != Repeat::One || property.fields().is_some();
         let (operator, value) = match operator {

@@ -5,6 +5,8 @@ use std::net::Ipv4Addr;
 const PREFIXES: std::ops::RangeInclusive<u32> = 16..=28;
 /// A VPC is cut into sixteenths, which leaves room for more zones.
 const SUBNET_BITS: u32 = 4;
+/// The smallest subnet that AWS advises for a load balancer.
+const BALANCER_PREFIX: u32 = 27;
 
 #[derive(Clone, Copy)]
 pub struct Cidr {
@@ -30,7 +32,8 @@ impl Cidr {
 
     /// The ranges for a subnet, best first. Private ones start in the upper half.
     pub fn parts(self, is_private: bool, zone: i64) -> impl Iterator<Item = Self> {
-        let largest = (self.prefix + SUBNET_BITS).min(*PREFIXES.end());
+        let quarter = (self.prefix + 2).min(*PREFIXES.end());
+        let largest = (self.prefix + SUBNET_BITS).min(BALANCER_PREFIX).max(quarter);
         (largest..=*PREFIXES.end()).flat_map(move |prefix| {
             let count = 1 << (prefix - self.prefix);
             let start =

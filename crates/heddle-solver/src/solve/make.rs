@@ -6,7 +6,7 @@ use heddle_source::Diagnostic;
 
 use super::{At, Phase, Run, Solver};
 use crate::catalog::Repeat;
-use crate::id::MAX_NAME_LENGTH;
+use crate::id::{MAX_NAME_LENGTH, fits_name};
 use crate::{History, Intent, PropertyPath, ResourceId, Text, Value, short_digest};
 
 pub struct Request<'r> {
@@ -189,7 +189,7 @@ impl Solver<'_> {
                 1 => format!("{}-{}", request.name, subject.short_kind()),
                 _ => format!("{}-{}", request.name, short_digest(&party)),
             };
-            let id = ResourceId::new(request.kind, namespace, &shortened(name));
+            let id = ResourceId::new(request.kind, namespace, &fitted(&name));
             let is_elsewhere = |at: &At| {
                 container.is_some_and(|(name, ours)| {
                     let theirs = self.resources[*at].get(name);
@@ -233,7 +233,9 @@ impl Solver<'_> {
     }
 }
 
-fn shortened(name: String) -> String {
+/// A name may come from a user's text, and must still be one that an id can have.
+fn fitted(name: &str) -> String {
+    let name = name.replace(|c| !fits_name(c) && c != ':', "-");
     match name.len() {
         ..=MAX_NAME_LENGTH => name,
         _ => format!("{}{}", &name[..MAX_NAME_LENGTH - 8], short_digest(&name)),

@@ -3,7 +3,7 @@
 mod topology;
 mod yaml;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use heddle_source::Diagnostic;
 use serde_json::json;
@@ -88,12 +88,8 @@ pub fn errors(problems: &[Problem]) -> String {
 
 /// What whoever deploys the graph must be allowed. An imported resource is only read.
 pub fn deployment_policy(graph: &Graph) -> serde_json::Value {
-    let types: BTreeSet<_> =
-        graph.resources.values().map(|it| (it.id.kind(), it.imported)).collect();
-    let kinds = graph.resources.values().filter({
-        let mut unseen = types;
-        move |it| unseen.remove(&(it.id.kind(), it.imported))
-    });
+    let mut seen = HashSet::new();
+    let kinds = graph.resources.values().filter(|it| seen.insert((it.id.kind(), it.imported)));
     let only_reads = |action: &str| {
         [":Describe", ":Get", ":List", ":GET"].iter().any(|verb| action.contains(verb))
     };

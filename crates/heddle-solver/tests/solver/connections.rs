@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use heddle_solver::Catalog;
 use insta::assert_snapshot;
 
@@ -249,4 +251,55 @@ fn stores_are_encrypted_backed_up_and_not_force_destroyed() {
     for (place, value) in expected {
         assert_eq!(graph.text(place), value, "{place}");
     }
+}
+
+#[test]
+fn each_statement_of_a_topics_policy_has_an_id_of_its_own() {
+    let graph = solve(
+        "add s3_bucket:a s3_bucket:b sns_topic:t ecs_service:web
+         s3_bucket -> sns_topic:t
+         cloudwatch_alarm -> sns_topic:t",
+    );
+    let statements = graph.value("sns_topic:t#AccessPolicy.Statement").items();
+    let ids = BTreeSet::from_iter(statements.iter().map(|it| it.get("Sid").as_text().unwrap()));
+    assert_eq!((statements.len(), ids.len()), (3, 3));
+}
+
+#[test]
+fn a_distribution_tries_narrower_paths_first() {
+    let graph = solve(
+        "add cloudfront_distribution:c s3_bucket:site rest_api:a rest_api:b
+         add api_integration:a:old api_integration:b:new
+         api_integration:a:old Route = '/api/{proxy+}'
+         api_integration:b:new Route = '/api/v2/{proxy+}'
+         cloudfront_distribution:c -> s3_bucket:site
+         cloudfront_distribution:c -> rest_api",
+    );
+    let behaviors = graph.value("cloudfront_distribution:c#CacheBehaviors").items().iter();
+    let patterns: Vec<_> = behaviors.map(|it| it.get("PathPattern").to_string()).collect();
+    assert_eq!(patterns, ["/api/v2/*", "/api/*"]);
+}
+
+#[test]
+fn a_service_and_a_function_of_one_name_get_separate_target_groups() {
+    let graph = solve(
+        "add load_balancer:l load_balancer_listener_rule:r ecs_service:x lambda_function:x
+         load_balancer:l Type = application
+         load_balancer:l -> ecs_service:x
+         load_balancer_listener_rule:r -> lambda_function:x",
+    );
+    assert_eq!(graph.names("target_group"), ["l-x", "l-x-function"]);
+}
+
+#[test]
+fn workloads_can_be_given_one_role_and_a_container_its_own_secret() {
+    let graph = solve(
+        "add iam_role:r ecs_service:a ecs_service:b secret:key
+         ecs_task_definition:a ExecutionRole = aws:iam_role:r
+         ecs_task_definition:b ExecutionRole = aws:iam_role:r
+         ecs_task_definition:a ContainerDefinitions[0].Secrets = [{Name: K, ValueFrom: 'aws:secret:key#Arn'}]",
+    );
+    let policy = |n: usize| graph.text(&format!("iam_role:r#InlinePolicies[{n}]"));
+    assert!(policy(0).contains("a-runtime") && policy(0).contains("aws:secret:key#Arn"));
+    assert!(policy(1).contains("b-runtime") && !policy(1).contains("secret"));
 }

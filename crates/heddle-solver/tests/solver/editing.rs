@@ -1,6 +1,6 @@
 //! A solved graph and new constraints give the next graph.
 
-use heddle_solver::{Catalog, Intent, Source, write};
+use heddle_solver::{Catalog, Graph, Intent, Source, write};
 use heddle_testkit::constraints;
 use insta::assert_snapshot;
 
@@ -177,4 +177,49 @@ fn a_graph_saved_on_windows_is_the_same_graph() {
     let text = write::resources(&solve(APP));
     let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     assert_eq!(write::resources(&valid(run(&saved, None))), text);
+}
+
+fn renamed(name: &str, former: &str) -> String {
+    format!(
+        "{{scope: application, operator: add, node: 'aws:s3_bucket:{name}', formerly: [{former}]}}"
+    )
+}
+
+fn stems(graph: &Graph) -> Vec<&str> {
+    graph.resources.values().map(|it| it.stem()).collect()
+}
+
+#[test]
+fn formerly_holds_wherever_it_stands_and_for_one_resource_only() {
+    let rename = renamed("accounts", "Users");
+    let first = solve(&format!("add s3_bucket:users\n {rename}"));
+    let second = solve(&format!("{rename}\n add s3_bucket:users"));
+    assert_eq!(stems(&first), ["users", "users-7dfb"]);
+    assert_eq!(write::resources(&first), write::resources(&second));
+
+    let twice = problems(&format!("{rename}\n {}", renamed("people", "users")));
+    let graph = write::resources(&solve("add s3_bucket:users"));
+    let beside = outcome(run(&graph, Some(&constraints(&rename))));
+    for outcome in [twice, beside] {
+        assert!(outcome.contains("would be one deployed resource"), "{outcome}");
+    }
+}
+
+#[test]
+fn the_previous_graph_keeps_a_deployed_name_once_formerly_is_deleted() {
+    let next = |previous: &Graph, short: &str| {
+        let mut intent = Intent::new(Catalog::builtin());
+        intent.remember(&Source::parse(&write::resources(previous), "graph.yaml").unwrap());
+        let file = Source::parse(&constraints(short), "app.yaml").unwrap();
+        valid(intent.apply(&file.constraints).and_then(|()| intent.solve()))
+    };
+    let graph = next(&solve(&renamed("b", "a")), "add s3_bucket:b");
+    assert_eq!(stems(&graph), ["a"]);
+    assert_eq!(stems(&next(&graph, &renamed("a", "b"))), ["a"]);
+    let again = format!("add s3_bucket:b\n {}", renamed("c", "b"));
+    let graph = next(&graph, &again);
+    assert!(matches!(stems(&graph)[..], [new, "a"] if new.starts_with("b-")));
+    for short in [&*again, "add s3_bucket:b s3_bucket:c"] {
+        assert_eq!(write::resources(&next(&graph, short)), write::resources(&graph));
+    }
 }

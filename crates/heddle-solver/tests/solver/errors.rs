@@ -270,3 +270,14 @@ fn files_of_the_wrong_shape_name_the_cause() {
       help: Write `SOURCE -> TARGET`.
     "#);
 }
+
+#[test]
+fn what_others_have_set_up_is_never_overwritten() {
+    let notified = problems(
+        "import s3_bucket:b\n s3_bucket:b Id = theirs\n add lambda_function:f\n s3_bucket:b -> lambda_function:f",
+    );
+    assert!(notified.starts_with("exit 1") && notified.contains("would replace all"), "{notified}");
+    let shared =
+        problems("add rds_instance:db secret:db-credentials secret_version:db-credentials:v");
+    assert!(shared.starts_with("exit 1") && shared.contains("given two values"), "{shared}");
+}

@@ -125,3 +125,9 @@ fn ranges_that_cannot_work_are_invalid() {
             .contains("has no room")
     );
 }
+
+#[test]
+fn a_small_vpc_gets_subnets_that_a_load_balancer_fits_in() {
+    let graph = solve("add vpc:v load_balancer:l\n vpc:v CidrBlock = 192.168.1.0/24");
+    assert_eq!(graph.text("subnet:private-1#CidrBlock"), "192.168.1.160/27");
+}

@@ -152,3 +152,39 @@ fn a_construct_constraint_picks_the_type_of_an_abstract_resource() {
     assert_eq!(graph.text("lambda_function:api#Timeout"), "7");
     assert_eq!(graph.allowed("api-ExecutionRole").len(), 2);
 }
+
+#[test]
+fn what_the_solver_decides_by_cannot_be_a_variable() {
+    for setting in ["load_balancer:x Scheme", "s3_bucket:x Versioning", "rds_instance:x Engine"] {
+        let id = setting.split(' ').next().unwrap();
+        let outcome = problems(&format!("add {id}\n {setting} = {{$input: v}}"));
+        assert!(outcome.starts_with("exit 1") && outcome.contains("written out"), "{outcome}");
+    }
+    let graph = solve(
+        "add sqs_queue:q lambda_function:f
+         lambda_function:f Timeout = {$input: seconds}
+         sqs_queue:q -> lambda_function:f",
+    );
+    assert_eq!(graph.text("sqs_queue:q#VisibilityTimeout"), "5400");
+}
+
+#[test]
+fn text_that_is_no_name_never_gets_into_an_id() {
+    let name = format!("\"a\\n# {}\"", "é".repeat(120));
+    let short =
+        format!("add ecs_service:w\n ecs_task_definition:w ContainerDefinitions[0].Name = {name}");
+    let graph = run("", Some(&constraints(&short))).unwrap();
+    assert!(printed(&graph.problems).contains("may hold only letters"));
+    assert!(graph.resources.keys().all(|id| id.to_string().parse().as_ref() == Ok(id)));
+    let graph = solve("add ecs_service:a.b");
+    assert_eq!(graph.text("ecs_task_definition:a.b#ContainerDefinitions[0].Name"), "a-b");
+}
+
+#[test]
+fn remove_undoes_equals_wherever_it_stands() {
+    let lines = ["lambda_function:f Timeout -= 5", "lambda_function:f Timeout = 5"];
+    for [first, second] in [lines, [lines[1], lines[0]]] {
+        let graph = solve(&format!("add lambda_function:f\n {first}\n {second}"));
+        assert_eq!(graph.text("lambda_function:f#Timeout"), "180");
+    }
+}

@@ -33,7 +33,7 @@ pub struct Input {
     /// Constraints to apply, in place of any in the input graph
     #[arg(short, long, value_name = "FILE")]
     constraints: Option<PathBuf>,
-    /// A graph to take only what is deployed from: address ranges, versions and placements
+    /// A graph to take only what is deployed from: names, address ranges, versions and placements
     #[arg(long, value_name = "FILE", conflicts_with = "input_graph")]
     previous: Option<PathBuf>,
     /// Tag every resource with this as GLOBAL_KLOTHO_TAG, and with its RESOURCE_NAME
@@ -100,15 +100,15 @@ impl Input {
         let mut intent = Intent::new(Catalog::builtin());
         let mut constraints = None;
         if let Some(file) = &self.previous {
-            intent.remember(&read(file)?);
+            intent.remember(&read(file, false)?);
         }
         if let Some(file) = &self.input_graph {
-            let graph = read(file)?;
+            let graph = read(file, self.constraints.is_some())?;
             intent.load(&graph)?;
             constraints = Some(graph.constraints);
         }
         if let Some(file) = &self.constraints {
-            let source = read(file)?;
+            let source = read(file, self.input_graph.is_some())?;
             if source.has_graph() {
                 let error = Diagnostic::error("this file holds a graph, not only constraints");
                 return Err(vec![
@@ -129,9 +129,14 @@ impl Input {
     }
 }
 
-fn read(file: &Path) -> Result<Source, Vec<Problem>> {
+/// A file that a failed command left empty must not read as a wish for no resources.
+fn read(file: &Path, may_be_empty: bool) -> Result<Source, Vec<Problem>> {
     let name = file.display().to_string();
     let text = read_text(file).map_err(|error| vec![error.at(Location::new(&name, 0)).into()])?;
+    if !may_be_empty && text.trim_start_matches('\u{feff}').trim().is_empty() {
+        let error = Diagnostic::error("the file is empty").at(Location::new(&name, 0));
+        return Err(vec![error.help("For no resources at all, write `constraints: []`.").into()]);
+    }
     Source::parse(&text, &name)
 }
 

@@ -49,6 +49,8 @@ fn solve_exits_1_with_no_files_or_2_with_them() {
         "absent.yaml"
     );
     sandbox.heddle("solve -o out").exits(1).says("nothing to solve");
+    sandbox.write("empty.yaml", "\n");
+    sandbox.heddle("generate -i empty.yaml -o out").exits(1).says("the file is empty");
     assert!(!sandbox.path("out").exists());
 
     sandbox.write("app.yaml", constraints("import vpc:corp"));
