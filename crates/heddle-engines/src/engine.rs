@@ -6,7 +6,7 @@ use heddle_model::{Code, Kind, PlanOptions, Proposal, Secrets, StackId, Value};
 use heddle_source::{Diagnostic, RepoPath, Tree};
 
 use crate::config::{Config, StackSettings};
-use crate::{Discovery, Processes, Stack, Write};
+use crate::{Discovery, Processes, Seat, Stack, Write};
 
 /// What all engines of one run share.
 #[derive(Clone, Default)]
@@ -59,6 +59,12 @@ pub trait Engine: Send + Sync {
     /// Those of the user's engine arguments that suit a stack that is in the run only as a reader.
     fn arguments_for_reader(&self, _stack: &Stack, _arguments: &[String]) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Stacks with the same key that are ready together are previewed, or applied, as a batch:
+    /// their jobs all start, and can meet through [`Job::seat`].
+    fn batch_key(&self, _job: &Job) -> Option<String> {
+        None
     }
 
     /// What applying would do once the upstreams are applied. Writes nothing in the checkout.
@@ -133,6 +139,8 @@ pub struct Job<'a> {
     /// The values of its declared `inputs`.
     pub variables: BTreeMap<String, Value>,
     pub options: PlanOptions,
+    /// Set for the preview or the apply that the stack was scheduled for.
+    pub seat: Option<&'a Seat>,
     pub progress: &'a (dyn Fn(Progress) + Sync),
 }
 

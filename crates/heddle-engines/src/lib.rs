@@ -1,6 +1,7 @@
 //! What every kind of stack implements, what it is handed, and how it starts child processes.
 //! Nothing here prints or schedules.
 
+mod batch;
 pub mod config;
 mod engine;
 mod printed;
@@ -10,6 +11,7 @@ mod scratch;
 mod stack;
 mod writes;
 
+pub use batch::{Seat, Slot, Slots};
 pub use engine::{
     Context, Deployed, Engine, Failure, Job, Outcome, Output, Outputs, Plan, Prepared, Preview,
     Progress, Side, Upstream,

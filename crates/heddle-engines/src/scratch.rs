@@ -32,8 +32,12 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new(checkout: &Path) -> io::Result<Self> {
-        let private = std::fs::Permissions::from_mode(0o700);
-        let guard = tempfile::Builder::new().prefix("heddle-").permissions(private).tempdir()?;
+        Self::within(None, checkout)
+    }
+
+    /// As `new`, in a directory other than the usual one for temporary files.
+    pub fn within(parent: Option<PathBuf>, checkout: &Path) -> io::Result<Self> {
+        let guard = private_directory(parent)?;
         let top = guard.path().canonicalize()?;
         let prefix = top.join("copy").to_string_lossy().into_owned();
         Ok(Self {
@@ -139,6 +143,16 @@ impl Scratch {
         })
     }
 
+    /// Lets git answer in the copy for the checkout's repository.
+    pub fn point_at_git(&self) -> io::Result<()> {
+        let entry = self.checkout.join(".git");
+        let git = match std::fs::read_to_string(&entry) {
+            Ok(pointer) => self.checkout.join(pointer.trim_start_matches("gitdir:").trim()),
+            Err(_) => entry.clone(),
+        };
+        self.write(&self.mirror(&entry), format!("gitdir: {}\n", git.display()))
+    }
+
     /// Links to all that lies beside the checkout and beside each directory above it.
     pub fn link_surroundings(&self) -> io::Result<()> {
         for directory in self.checkout.ancestors().skip(1) {
@@ -195,6 +209,12 @@ impl Scratch {
         }
         Ok(())
     }
+}
+
+pub(crate) fn private_directory(parent: Option<PathBuf>) -> io::Result<tempfile::TempDir> {
+    let private = std::fs::Permissions::from_mode(0o700);
+    let parent = parent.unwrap_or_else(std::env::temp_dir);
+    tempfile::Builder::new().prefix("heddle-").permissions(private).tempdir_in(parent)
 }
 
 fn is_small(directory: &Path) -> bool {

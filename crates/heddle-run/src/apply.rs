@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use heddle_engines::{Failure, Job, Outcome, Plan};
+use heddle_engines::{Failure, Job, Outcome, Plan, Seat};
 use heddle_model::fit::{self, Comparison};
 use heddle_model::{
     Applied, ChangeSet, Code, MASK, PlanOptions, StackId, StackPlan, StackResult, Status, could_be,
@@ -49,11 +49,13 @@ impl Runner<'_> {
         let mut waits = applying.waits.clone();
         waits.retain(|id, _| needed.contains(id));
         self.queue(&needed);
-        let results = schedule::run(&waits, self.jobs, Results::new(), &|id, before| {
-            let applied = applying.apply(applying.approved[id], is_wanted(id), before);
-            (self.observer)(id, Event::Finished(in_brief(&applied)));
-            applied
-        });
+        let keys = self.batch_keys(needed.iter().filter(|id| is_wanted(id)));
+        let results =
+            schedule::run(&waits, &keys, self.jobs, Results::new(), &|id, before, seat| {
+                let applied = applying.apply(applying.approved[id], is_wanted(id), before, seat);
+                (self.observer)(id, Event::Finished(in_brief(&applied)));
+                applied
+            });
         self.flush_logs();
         let result = |id: &StackId| {
             let applied = match &**results.get(id)? {
@@ -80,7 +82,13 @@ impl Runner<'_> {
 }
 
 impl Applying<'_> {
-    fn apply(&self, approved: &StackPlan, is_wanted: bool, before: &Results<Applied>) -> Applied {
+    fn apply(
+        &self,
+        approved: &StackPlan,
+        is_wanted: bool,
+        before: &Results<Applied>,
+        seat: &Seat,
+    ) -> Applied {
         let id = &approved.id;
         let node = self.runner.workspace.head.nodes.get(id);
         let elsewhere = self.runner.workspace.applied_elsewhere(approved.kind);
@@ -118,7 +126,7 @@ impl Applying<'_> {
             return Applied::Refused(vec!["this checkout has no such stack".to_owned()]);
         };
         let attempt = match is_wanted {
-            true => self.plan_and_apply(node, approved, code),
+            true => self.plan_and_apply(node, approved, code, seat),
             false => self.confirm_done(node, approved),
         };
         attempt.unwrap_or_else(|errors| match self.runner.is_interrupted() {
@@ -137,6 +145,7 @@ impl Applying<'_> {
         node: &Node,
         approved: &StackPlan,
         code: &Code,
+        seat: &Seat,
     ) -> Result<Applied, Failure> {
         let tree = self.runner.workspace.tree_of(node);
         let edits = || match code::digests(node, tree) {
@@ -157,7 +166,8 @@ impl Applying<'_> {
         loop {
             let finished = self.runner.with_job(node, |job| -> Result<_, Failure> {
                 let (variables, destroy) = (variables.clone(), self.destroy);
-                let job = Job { variables, destroy, options: options.clone(), ..job };
+                let job =
+                    Job { variables, destroy, options: options.clone(), seat: Some(seat), ..job };
                 let mut prepared = node.engine.prepare(&job)?;
                 let plan = prepared.plan();
                 if forget_replaced(&mut options, approved, plan) {
@@ -184,7 +194,9 @@ impl Applying<'_> {
                     _ if self.runner.is_interrupted() => Applied::Interrupted { started: false },
                     _ => match prepared.apply() {
                         Ok(()) => Applied::Done(count),
-                        Err(errors) if errors.is_empty() => Applied::Interrupted { started: true },
+                        Err(errors) if errors.is_empty() => {
+                            Applied::Interrupted { started: !seat.has_missed_its_turn() }
+                        }
                         Err(errors) => Applied::Failed { errors, started: true },
                     },
                 }))

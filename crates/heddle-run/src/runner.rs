@@ -80,8 +80,22 @@ impl<'a> Runner<'a> {
             plans: BTreeMap::new(),
             variables: BTreeMap::new(),
             options: PlanOptions::default(),
+            seat: None,
             progress: &progress,
         })
+    }
+
+    /// For those of `ids` that their engine can take together with others.
+    pub(crate) fn batch_keys<'i>(
+        &self,
+        ids: impl IntoIterator<Item = &'i StackId>,
+    ) -> BTreeMap<StackId, String> {
+        let key = |id: &StackId| {
+            let node = self.workspace.head.nodes.get(id)?;
+            let key = self.with_job(node, |job| node.engine.batch_key(&job))?;
+            Some((id.clone(), format!("{:?} {key}", node.stack.kind)))
+        };
+        ids.into_iter().filter_map(key).collect()
     }
 
     pub(crate) fn flush_logs(&self) {

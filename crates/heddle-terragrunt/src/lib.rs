@@ -16,8 +16,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use heddle_engines::{
-    Context, Deployed, Discovery, Engine, Failure, Job, Outputs, Prepared, Preview, Side, Stack,
-    failure,
+    Context, Deployed, Discovery, Engine, Failure, Job, Outputs, Prepared, Preview, Side, Slots,
+    Stack, failure,
 };
 use heddle_model::Kind;
 use heddle_source::{Diagnostic, RepoPath};
@@ -37,7 +37,7 @@ pub struct Terragrunt {
     heddle: PathBuf,
     applied: run::AppliedOutputs,
     versions: Mutex<BTreeMap<Program, relay::Reply>>,
-    visits: Mutex<()>,
+    visits: Arc<Slots>,
     /// The stack files whose units have been generated in the checkout.
     generated: Mutex<BTreeSet<RepoPath>>,
 }
@@ -45,8 +45,8 @@ pub struct Terragrunt {
 impl Terragrunt {
     pub fn new(context: Arc<Context>, terraform: Arc<Terraform>) -> Self {
         let heddle = std::env::current_exe().unwrap_or_default();
-        let (applied, versions, visits, generated) = Default::default();
-        Self { context, terraform, heddle, applied, versions, visits, generated }
+        let (applied, versions, generated) = Default::default();
+        Self { context, terraform, heddle, applied, versions, visits: Slots::new(1), generated }
     }
 
     fn task<'a>(&'a self, job: &'a Job) -> Task<'a> {
@@ -77,6 +77,10 @@ impl Engine for Terragrunt {
         let Some(Detail { unit, .. }) = stack.detail.downcast_ref() else { return Vec::new() };
         let root = Stack { detail: Arc::new(unit.root.clone()), ..stack.clone() };
         self.terraform.arguments_for_reader(&root, arguments)
+    }
+
+    fn batch_key(&self, job: &Job) -> Option<String> {
+        self.task(job).batch_key()
     }
 
     fn preview(&self, job: &Job) -> Preview {

@@ -32,6 +32,10 @@ pub struct Reply {
     pub stderr: String,
 }
 
+impl Reply {
+    pub const FAILED: Self = Self { status: 1, stdout: String::new(), stderr: String::new() };
+}
+
 /// Relays, if this process was started by Terragrunt to do so.
 pub fn relay_if_asked() -> Option<ExitCode> {
     let program = PathBuf::from(std::env::args_os().next()?);
@@ -77,34 +81,38 @@ impl Relay {
     }
 
     pub fn program(&self) -> PathBuf {
-        self.directory.path().join(PROGRAM)
+        self.private(PROGRAM)
     }
 
-    /// Answers requests, one at a time, until `client` returns.
+    /// A place for a file that lasts as long as the relay.
+    pub fn private(&self, name: &str) -> PathBuf {
+        self.directory.path().join(name)
+    }
+
+    /// Answers requests, each on a thread of its own, until `client` returns.
     pub fn serve<T: Send>(
-        self,
+        &self,
         client: impl FnOnce() -> T + Send,
-        mut answer: impl FnMut(Request) -> Reply,
+        answer: impl Fn(Request) -> Reply + Sync,
     ) -> T {
-        let (has_ended, socket) = (AtomicBool::new(false), self.directory.path().join(SOCKET));
+        let (has_ended, answer) = (AtomicBool::new(false), &answer);
         std::thread::scope(|scope| {
-            // Dropped first on a panic, so that the client is not left waiting.
-            let listener = self.listener;
             let running = scope.spawn(|| {
                 let result = client();
                 has_ended.store(true, Ordering::SeqCst);
-                let _ = UnixStream::connect(&socket);
+                let _ = UnixStream::connect(self.private(SOCKET));
                 result
             });
-            while let Ok((mut stream, _)) = listener.accept()
-                && !has_ended.load(Ordering::SeqCst)
-            {
-                // After an interrupt there may be nobody left to hear the answer.
-                if let Ok(request) = serde_json::from_reader(io::BufReader::new(&stream)) {
-                    let _ = serde_json::to_vec(&answer(request)).map(|it| stream.write_all(&it));
-                }
+            let streams = self.listener.incoming();
+            for mut stream in streams.take_while(|_| !has_ended.load(Ordering::SeqCst)).flatten() {
+                scope.spawn(move || {
+                    // After an interrupt there may be nobody left to hear the answer.
+                    if let Ok(request) = serde_json::from_reader(io::BufReader::new(&stream)) {
+                        let reply = serde_json::to_vec(&answer(request));
+                        let _ = reply.map(|it| stream.write_all(&it));
+                    }
+                });
             }
-            drop(listener);
             running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     }

@@ -7,7 +7,7 @@ use heddle_model::{Code, sha256};
 use heddle_source::{Diagnostic, Location};
 use heddle_terraform::{SavedPlan, lacks_a_file, missed_file_note};
 
-use crate::run::{LockFile, Purpose, Run, Task, Turn};
+use crate::run::{LockFile, Purpose, Run, Step, Task, Turn};
 use crate::unit::CACHE;
 use crate::{Env, failure};
 
@@ -31,7 +31,7 @@ fn in_a_copy<T>(
 pub fn read_state(task: &Task) -> Result<(Outputs, Deployed), Failure> {
     in_a_copy(task, Purpose::ReadState, |run, _| {
         run.link()?;
-        let state = run.drive(&["output"], |turn| turn.hosted.state())?;
+        let state = run.drive(Step::Output, |turn| turn.hosted.state())?;
         state.ok_or_else(|| failure(Diagnostic::error(EXCLUDED)))
     })
 }
@@ -43,10 +43,6 @@ fn is_already_gone(task: &Task) -> bool {
 
 fn nothing_to_do() -> Plan {
     Plan { code: Some(Code::default()), ..Plan::default() }
-}
-
-fn plan_command(task: &Task) -> &'static [&'static str] {
-    if task.job.destroy { &["plan", "-destroy"] } else { &["plan"] }
 }
 
 pub fn preview(task: &Task) -> Preview {
@@ -81,9 +77,8 @@ fn preview_in(run: &Run, states_read: &mut Vec<String>) -> Result<Preview, Failu
         return Ok(deferred(at).into());
     }
     let mut unplanned = None;
-    let command =
-        if run.purpose == Purpose::Preview { plan_command(&run.task) } else { &["output"] };
-    let planned = run.drive(command, |turn| {
+    let step = if run.purpose == Purpose::Preview { Step::Plan } else { Step::Output };
+    let planned = run.drive(step, |turn| {
         let downloaded = downloaded_code(run, &turn);
         let mut preview = match run.unforeseen_unknown() {
             Some(at) => deferred(at).into(),
@@ -188,7 +183,7 @@ pub struct RealPlan<'a> {
 impl<'a> RealPlan<'a> {
     pub fn new(task: &Task<'a>) -> Result<Self, Failure> {
         let run = Run::new(task, Purpose::Apply, true)?;
-        let _lock_file = run.lock_file(task.unit.path());
+        let _lock_file = LockFile::of(&run.place(task.unit.path()));
         let (plan, saved) = match Self::make(&run) {
             Ok((plan, saved)) => (plan, Some(saved)),
             Err(_) if is_already_gone(task) => (nothing_to_do(), None),
@@ -204,9 +199,9 @@ impl<'a> RealPlan<'a> {
             if run.unit().source.is_none() {
                 run.expire_download();
             }
-            run.drive(&["init"], |turn| turn.hosted.init(true))?;
+            run.drive(Step::Init, |turn| turn.hosted.init(true))?;
         }
-        let planned = run.drive(plan_command(&run.task), |turn| {
+        let planned = run.drive(Step::Plan, |turn| {
             let downloaded = downloaded_code(run, &turn);
             let (mut plan, saved) = turn.hosted.plan()?;
             finish(run, &turn, &mut plan, downloaded);
@@ -223,7 +218,7 @@ impl Prepared for RealPlan<'_> {
 
     fn apply(self: Box<Self>) -> Result<(), Failure> {
         let (run, Some((saved, planned_in))) = (&self.run, &self.saved) else { return Ok(()) };
-        let applied = run.drive(&["apply", &saved.file.to_string_lossy()], |mut turn| {
+        let applied = run.drive(Step::Apply(&saved.file), |mut turn| {
             // An input that comes out differently each time must stay as it was planned.
             let is_planned = |name: &str| name.starts_with("TF_VAR_") || name == "TF_CLI_ARGS_plan";
             turn.hosted.env.retain(|name, _| !is_planned(name));

@@ -42,12 +42,14 @@ impl<'a> Planning<'a> {
 
     pub fn run(mut self) -> ChangeSet {
         let members: BTreeSet<_> = self.selection.ids().cloned().collect();
-        let mut results = Results::new();
+        let (mut results, keys) = (Results::new(), self.runner.batch_keys(&members));
         loop {
             let order = self.order(&members);
             self.runner.queue(members.iter().filter(|id| !results.contains_key(*id)));
-            let work = |id: &StackId, before: &Results<Previewed>| self.preview(id, &order, before);
-            results = schedule::run(&order.waits, self.runner.jobs, results, &work);
+            let jobs = self.runner.jobs;
+            results = schedule::run(&order.waits, &keys, jobs, results, &|id, before, seat| {
+                self.preview(id, &order, before, seat)
+            });
             // What was planned without an upstream that is part of this run may be stale.
             let misled = self.learn(&results);
             if misled.is_empty() {

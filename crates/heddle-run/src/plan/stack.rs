@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use heddle_engines::{Failure, Job, Outcome, Outputs, Plan, Preview, Upstream};
+use heddle_engines::{Failure, Job, Outcome, Outputs, Plan, Preview, Seat, Upstream};
 use heddle_model::{PlanOptions, StackId, Value};
 
 use super::Planning;
@@ -63,13 +63,14 @@ impl Planning<'_> {
         id: &StackId,
         order: &Order,
         before: &Results<Previewed>,
+        seat: &Seat,
     ) -> Previewed {
         let node = self.runner.workspace.node(id);
         let blind_to = self.blind_to(node, before);
         let preview = match order.cycles.get(id) {
             Some(cycle) => Outcome::Failed(vec![cycle.clone()]).into(),
             None => self.obstacle(node, before).map(Preview::from).unwrap_or_else(|| {
-                let preview = self.ask_engine(node, before, blind_to.is_some());
+                let preview = self.ask_engine(node, before, blind_to.is_some(), seat);
                 preview.unwrap_or_else(|errors| Outcome::Failed(errors).into())
             }),
         };
@@ -143,6 +144,7 @@ impl Planning<'_> {
         node: &Node,
         before: &Results<Previewed>,
         provisional: bool,
+        seat: &Seat,
     ) -> Result<Preview, Failure> {
         let (workspace, id) = (self.runner.workspace, &node.stack.id);
         let planned = |id: &StackId| before.get(id)?.outputs.clone().filter(|_| !self.destroy);
@@ -169,6 +171,7 @@ impl Planning<'_> {
                 plans: before.iter().filter_map(|(id, it)| Some((id, it.plan()?))).collect(),
                 variables,
                 options: self.options_for(id),
+                seat: Some(seat),
                 ..job
             })
         });

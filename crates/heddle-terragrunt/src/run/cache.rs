@@ -37,6 +37,16 @@ fn source_hash(top: &Path) -> String {
     hash(&format!("file://{}", utf8_percent_encode(&top.to_string_lossy(), ESCAPED)))
 }
 
+pub(super) fn has_component(directory: &Path, names: &[String]) -> bool {
+    directory.iter().any(|part| names.iter().any(|name| part == name.as_str()))
+}
+
+/// The unit whose usual cache holds `directory`.
+pub(super) fn cache_owner(checkout: &Path, directory: &Path) -> Option<RepoPath> {
+    let inside = RepoPath::new(directory.strip_prefix(checkout).ok()?.to_str()?)?;
+    inside.ancestors().filter(|above| above.file_name() == CACHE).last()?.parent()
+}
+
 impl Run<'_> {
     fn real(&self, path: &Path) -> PathBuf {
         self.scratch.real_text(&path.to_string_lossy()).into()
@@ -48,19 +58,17 @@ impl Run<'_> {
     }
 
     /// The names that the unit's part of a cache has here and in the checkout.
-    fn unit_hashes(&self) -> [String; 2] {
+    pub(super) fn unit_hashes(&self) -> [String; 2] {
         let here = self.place(self.unit().path());
         [&here, &self.real(&here)].map(|directory| hash(&directory.to_string_lossy()))
     }
 
     /// The unit for which Terragrunt runs the engine in `directory`.
     pub(super) fn owner(&self, directory: &Path) -> Option<RepoPath> {
-        let hashes = self.unit_hashes();
-        if directory.iter().any(|name| hashes.iter().any(|hash| name == hash.as_str())) {
+        if has_component(directory, &self.unit_hashes()) {
             return Some(self.unit().path().clone());
         }
-        let inside = self.in_repository(directory)?;
-        inside.ancestors().filter(|above| above.file_name() == CACHE).last()?.parent()
+        cache_owner(&self.task.engine.context.checkout, &self.real(directory))
     }
 
     /// The part of `directory` that holds the whole source.

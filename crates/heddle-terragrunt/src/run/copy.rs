@@ -10,6 +10,10 @@ use super::Run;
 /// What a version manager looks for, to choose the `terragrunt` that its shim starts.
 const PIN_FILES: [&str; 4] = [".terragrunt-version", ".tool-versions", "mise.toml", ".mise.toml"];
 
+pub(super) fn pin_files(unit: &RepoPath) -> impl Iterator<Item = RepoPath> {
+    unit.ancestors().flat_map(|above| PIN_FILES.map(|it| above.child(it)))
+}
+
 impl Run<'_> {
     pub(super) fn copy(&mut self, is_wide: bool) -> io::Result<()> {
         let (job, unit) = (self.task.job, self.task.unit.clone());
@@ -19,7 +23,7 @@ impl Run<'_> {
         for directory in directories.chain(is_wide.then_some(&top)) {
             self.scratch.copy_directory(tree, directory)?;
         }
-        let pins = unit.path().ancestors().flat_map(|above| PIN_FILES.map(|it| above.child(it)));
+        let pins = pin_files(unit.path());
         for files in job.stack.inputs.iter().map(|it| it.files.clone()).chain(pins.map(Files::One))
         {
             self.scratch.copy_files(tree, &files)?;
@@ -28,11 +32,6 @@ impl Run<'_> {
             self.scratch.link_surroundings()?;
         }
         // `get_repo_root` asks git.
-        let checkout = &self.task.engine.context.checkout;
-        let git = match std::fs::read_to_string(checkout.join(".git")) {
-            Ok(pointer) => checkout.join(pointer.trim_start_matches("gitdir:").trim()),
-            Err(_) => checkout.join(".git"),
-        };
-        self.scratch.write(&self.place(&top).join(".git"), format!("gitdir: {}\n", git.display()))
+        self.scratch.point_at_git()
     }
 }

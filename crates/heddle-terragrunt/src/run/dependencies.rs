@@ -88,6 +88,7 @@ impl Run<'_> {
             upstreams: Vec::new(),
             variables: BTreeMap::new(),
             options: Default::default(),
+            seat: None,
             progress: &|_| {},
             ..(*job).clone()
         };
@@ -99,7 +100,7 @@ impl Run<'_> {
     }
 
     /// Each dependency whose outputs are read, with its unit.
-    fn read_dependencies(&self) -> impl Iterator<Item = (&Dependency, &RepoPath)> {
+    pub(super) fn read_dependencies(&self) -> impl Iterator<Item = (&Dependency, &RepoPath)> {
         let read = self.unit().dependencies.iter().filter(|it| !it.skips_outputs);
         read.filter_map(|dependency| Some((dependency, dependency.target.as_ref()?)))
     }
@@ -152,6 +153,16 @@ impl Run<'_> {
             needs_known = needs_known.or((!is_whole).then(|| Location::new(&layer.file, line)));
         }
         Ok(needs_known.map(|at| self.written_at(at)))
+    }
+
+    /// In the checkout, Terragrunt asks for a unit's outputs once for all that read them. So each
+    /// reader makes sure beforehand that they will do.
+    pub(super) fn require_outputs(&self) -> Result<(), Failure> {
+        if self.in_copy || self.task.batch_key().is_none() {
+            return Ok(());
+        }
+        let mut targets = self.read_dependencies().map(|(_, target)| target);
+        targets.try_for_each(|target| self.answer(target).map(drop)).map_err(|it| self.placed(it))
     }
 
     /// Fails if it turns out, now that Terragrunt has read its dependencies, that it took mocks.

@@ -1,20 +1,23 @@
-//! Starts `terragrunt`.
+//! Starts `terragrunt`, and the engine for the commands that heddle only passes on.
 
 use std::process::Command;
 
 use heddle_engines::{Failure, Finished, locate, locate_wrapper};
+use heddle_roots::Binary;
 use heddle_source::{Diagnostic, RepoPath};
 
 use super::{Purpose, Run};
-use crate::{Env, failure};
+use crate::relay::{Reply, Request};
+use crate::{Env, Terragrunt, failure, locked};
 
 /// Starts of the settings that would change which units run, where, or what comes back.
-const OVERRULED: [&str; 17] = [
+const OVERRULED: [&str; 18] = [
     "ALL",
     "CONFIG",
     "DEPENDENCY_FETCH",
     "DOWNLOAD",
     "EXCLUDE",
+    "FAIL_FAST",
     "FETCH_DEPENDENCY",
     "FILTER",
     "GRAPH",
@@ -28,12 +31,13 @@ const OVERRULED: [&str; 17] = [
     "REPORT_",
     "WORKING_DIR",
 ];
-const SETTLED: [(&str, &str); 8] = [
+const SETTLED: [(&str, &str); 9] = [
     ("TG_NON_INTERACTIVE", "true"),
     ("TG_NO_COLOR", "true"),
     ("TG_NO_TIPS", "true"),
     ("TG_LOG_FORMAT", "json"),
     ("TG_LOG_LEVEL", "error"),
+    ("TG_LOG_SHOW_ABS_PATHS", "true"),
     ("TG_NO_DEPENDENCY_FETCH_OUTPUT_FROM_STATE", "true"),
     ("CHECKPOINT_DISABLE", "1"),
     ("GIT_OPTIONAL_LOCKS", "0"),
@@ -85,6 +89,28 @@ impl Run<'_> {
     pub(super) fn succeed(&self, directory: &RepoPath, words: &[&str]) -> Result<(), Failure> {
         let finished = self.ask(directory, words)?;
         if finished.succeeded() { Ok(()) } else { Err(self.errors(&finished, None)) }
+    }
+}
+
+impl Terragrunt {
+    pub(super) fn pass_on(&self, request: &Request, binary: &Binary) -> Result<Reply, Failure> {
+        let program = self.terraform.program(binary, &request.env);
+        let mut command = Command::new(program.map_err(failure)?);
+        command.args(&request.arguments).current_dir(&request.directory);
+        let finished = self.context.processes.run(command.env_clear().envs(&request.env));
+        let finished = finished.map_err(failure)?;
+        let status = finished.code.and_then(|code| code.try_into().ok()).unwrap_or(1);
+        Ok(Reply { status, stdout: finished.stdout, stderr: finished.stderr })
+    }
+
+    pub(super) fn version(&self, request: &Request, binary: &Binary) -> Result<Reply, Failure> {
+        let key = (binary.name.clone(), binary.version.clone(), request.env.get("PATH").cloned());
+        if let Some(known) = locked(&self.versions).get(&key) {
+            return Ok(known.clone());
+        }
+        let reply = self.pass_on(request, binary)?;
+        locked(&self.versions).extend((reply.status == 0).then(|| (key, reply.clone())));
+        Ok(reply)
     }
 }
 

@@ -15,10 +15,14 @@ const SUMMING_UP: [&str; 2] = ["Run failed", "error occurred"];
 impl Run<'_> {
     /// Text without the place of the copy, of the checkout or of the cache.
     pub fn portable(&self, text: &str) -> String {
-        let text = self.scratch.portable(text);
-        let Some(download) = self.download() else { return text };
-        let top = self.unit().source.as_ref().map(|source| source.top.child(""));
-        text.replace(download.child("").as_str(), top.as_ref().map_or("", RepoPath::as_str))
+        let mut text = self.scratch.portable(text);
+        if let Some(download) = self.download() {
+            let top = self.unit().source.as_ref().map(|source| source.top.child(""));
+            let top = top.as_ref().map_or("", RepoPath::as_str);
+            text = text.replace(download.child("").as_str(), top);
+        }
+        // These are hashes of the place of the copy.
+        regex!(r"(\.terragrunt-cache)(/[\w-]{27}){2}").replace_all(&text, "$1/…").into_owned()
     }
 
     pub fn download(&self) -> Option<RepoPath> {
@@ -73,7 +77,8 @@ impl Run<'_> {
         let log = values.replace_all(&messages.join("\n"), "").into_owned();
 
         let reader = Reader { locate: &|file, line| self.locate(file, line), show_values: false };
-        let mut errors = reader.diagnostics(&log);
+        // A unit with a cause has no log when it runs with others, and is to read the same alone.
+        let mut errors = if cause.is_some() { Vec::new() } else { reader.diagnostics(&log) };
         errors.retain(|error| error.is_error() && error.location.is_some());
         if errors.is_empty() {
             let detail = cause.map_or(log, |cause| cause.replace("error occurred:", ""));

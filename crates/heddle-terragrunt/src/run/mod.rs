@@ -1,4 +1,4 @@
-//! One unit at work, in a private copy or for an apply in the checkout.
+//! One unit at work, in a private copy of its own or for an apply in the checkout.
 //!
 //! Terragrunt does all that is its own: includes, sources, generated files, roles and hooks.
 //! Each engine command that it then asks for comes back through the relay, and is carried out
@@ -11,8 +11,10 @@ mod dependencies;
 mod launch;
 mod messages;
 mod serve;
+mod sharing;
+mod wave;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,10 +22,10 @@ use std::sync::Arc;
 pub use checkout::LockFile;
 pub use dependencies::AppliedOutputs;
 use heddle_engines::config::Launch;
-use heddle_engines::{Failure, Job, Outputs, Progress, Scratch};
+use heddle_engines::{Failure, Job, Outputs, Progress, Scratch, Seat};
 use heddle_model::Secrets;
 use heddle_source::RepoPath;
-pub use serve::Turn;
+pub use serve::{Step, Turn};
 
 use crate::unit::{Catalog, Unit};
 use crate::{Terragrunt, failure};
@@ -63,6 +65,13 @@ pub struct Run<'a> {
     pub asked_for: RefCell<BTreeSet<RepoPath>>,
     /// Where the engine runs, once Terragrunt has shown it.
     directory: RefCell<Option<RepoPath>>,
+    /// In its present run, Terragrunt has come to the engine for this unit.
+    has_started: Cell<bool>,
+}
+
+/// States are read on the side, as they come to be needed.
+fn seat_for<'a>(task: &Task<'a>, purpose: Purpose) -> Option<&'a Seat> {
+    task.job.seat.filter(|_| matches!(purpose, Purpose::Preview | Purpose::Apply))
 }
 
 impl Drop for Run<'_> {
@@ -75,10 +84,12 @@ impl<'a> Run<'a> {
     /// A copy that `is_wide` holds the whole repository.
     pub fn new(task: &Task<'a>, purpose: Purpose, is_wide: bool) -> Result<Self, Failure> {
         let settings = task.job.settings;
+        // Terragrunt finds the copies of a batch side by side.
+        let beside = seat_for(task, purpose).map(Seat::directory).transpose().map_err(failure)?;
         let mut run = Self {
             task: task.clone(),
             purpose,
-            scratch: Scratch::new(&task.engine.context.checkout).map_err(failure)?,
+            scratch: Scratch::within(beside, &task.engine.context.checkout).map_err(failure)?,
             in_copy: purpose != Purpose::Apply || task.job.removed,
             launch: match purpose {
                 Purpose::Apply => settings.for_apply(),
@@ -90,12 +101,21 @@ impl<'a> Run<'a> {
             supplied: RefCell::default(),
             asked_for: RefCell::default(),
             directory: RefCell::default(),
+            has_started: Cell::default(),
         };
         if run.in_copy {
             run.copy(is_wide || task.unit.roams).map_err(failure)?;
         }
         run.generate()?;
+        // Only now is a downloaded unit's code known.
+        if run.unit().origin.is_some() && run.task.batch_key() != task.batch_key() {
+            run.seat().inspect(|seat| seat.leave());
+        }
         Ok(run)
+    }
+
+    fn seat(&self) -> Option<&'a Seat> {
+        seat_for(&self.task, self.purpose)
     }
 
     pub fn unit(&self) -> &Unit {

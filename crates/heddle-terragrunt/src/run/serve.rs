@@ -1,26 +1,29 @@
-//! One run of Terragrunt, and heddle's answers to the engine commands that it asks for.
+//! A unit's part in a run of Terragrunt: its answers to the engine commands that are asked for.
 
-use std::process::Command;
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, mpsc};
 
-use heddle_engines::{Failure, Files, Input};
+use heddle_engines::{Failure, Files, Finished, Input, Seat};
 use heddle_model::Value;
 use heddle_source::{Diagnostic, RepoPath};
 use heddle_terraform::Hosted;
-use serde::Deserialize;
 
-use super::checkout::Visit;
-use super::launch::unstarted;
+use super::wave::{Call, Ending, Member, PLAN_FILE, Row, Wave};
 use super::{Purpose, Run};
+use crate::failure;
 use crate::generated::{GeneratedSecrets, Search};
 use crate::inputs::Inputs;
-use crate::relay::{Relay, Reply, Request};
+use crate::relay::{Reply, Request};
 use crate::unit::{UNIT_FILE, Unit};
-use crate::{failure, locked};
 
-/// Selects the unit in the working directory, and no other.
-const JUST_THIS_UNIT: [&str; 5] =
-    ["--all", "--filter", "{.}", "--no-filters-file", "--no-stack-generate"];
+/// What Terragrunt is run for. Units come to these in this order.
+#[derive(Clone, Copy)]
+pub enum Step<'a> {
+    Output,
+    Init,
+    Plan,
+    Apply(&'a Path),
+}
 
 /// The moment at which Terragrunt would start the engine for the unit.
 pub struct Turn<'a> {
@@ -29,71 +32,116 @@ pub struct Turn<'a> {
     pub plan_file: Option<String>,
 }
 
-/// A row of the run report.
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Row {
-    result: String,
-    cause: Option<String>,
-}
-
 impl Run<'_> {
-    /// Runs Terragrunt with an engine's command line, and does `work` in the engine's place.
-    /// Returns `None` if an `exclude` block keeps the unit from running.
+    /// Has Terragrunt run the step, with the other units of the batch if there are any, and does
+    /// `work` in the engine's place. Returns `None` if an `exclude` block keeps it from running.
     pub fn drive<T>(
         &self,
-        words: &[&str],
+        step: Step,
         work: impl FnOnce(Turn) -> Result<T, Failure>,
     ) -> Result<Option<T>, Failure> {
-        self.say("starting Terragrunt");
-        let engine = self.task.engine;
-        let relay = Relay::new(&engine.heddle).map_err(failure)?;
-        let report = self.scratch.private("report.json");
-        let _ = std::fs::remove_file(&report);
-        let (mut command, wrapper) = self.command(self.unit().path())?;
-        command.args(["run", "--tf-path"]).arg(relay.program());
-        // The outputs of an excluded unit can still be read.
-        let is_queued = self.purpose != Purpose::ReadState;
-        if is_queued {
-            command.args(JUST_THIS_UNIT).arg("--report-file").arg(&report);
+        self.require_outputs()?;
+        let (mut work, mut done) = (Some(work), None);
+        let mut work_once = |turn: Turn| {
+            let work = work.take().ok_or_else(|| {
+                let error = Diagnostic::error("a hook failed, and heddle does not retry a unit");
+                failure(error.at(self.unit().location()))
+            })?;
+            work(turn).map(|result| done = Some(result))
+        };
+        self.has_started.set(false);
+        let mut ending = self.take_part(step, self.seat(), &mut work_once);
+        let is_interrupted = || self.task.engine.context.processes.is_interrupted();
+        // One unit can stop Terragrunt from starting any, and why a unit did not start is only
+        // in the log, which is that of all.
+        if let Ok(Ending { finished: None, row }) = &ending
+            && !row.as_ref().is_some_and(Row::is_conclusive)
+            && !self.has_started.get()
+            && !is_interrupted()
+        {
+            ending = self.take_part(step, None, &mut work_once);
         }
-        command.arg("--").args(words);
-
-        let (mut work, mut done, mut errors) = (Some(work), None, None);
-        let processes = &engine.context.processes;
-        let run = || processes.run_wrapped(&mut command, wrapper, None);
-        let mut visit = self.visit();
-        let finished = relay.serve(run, |request| {
-            let reply = self.reply(request, words[0], &mut visit, &mut |turn| {
-                let work = work.take().ok_or_else(|| {
-                    let error =
-                        Diagnostic::error("a hook failed, and heddle does not retry a unit");
-                    failure(error.at(self.unit().location()))
-                })?;
-                work(turn).map(|result| done = Some(result))
-            });
-            reply.unwrap_or_else(|found| {
-                errors.get_or_insert(found);
-                Reply { status: 1, ..Reply::default() }
-            })
-        });
-        drop(visit);
-        if let Some(errors) = errors {
-            return Err(self.placed(errors));
+        if is_interrupted() && work.is_some() {
+            self.task.job.seat.inspect(|seat| seat.miss_turn());
+            return Err(Vec::new());
         }
-        let finished = finished.map_err(unstarted)?;
-        let rows = std::fs::read(report).ok().and_then(|text| serde_json::from_slice(&text).ok());
-        let rows: Vec<Row> = rows.unwrap_or_default();
-        match (&rows[..], done) {
-            ([row], None) if row.result == "excluded" => Ok(None),
-            ([row], Some(done)) if row.result == "succeeded" && finished.succeeded() => {
+        let Ending { finished, row } = ending?;
+        let silence = || Finished { code: Some(0), stdout: String::new(), stderr: String::new() };
+        let finished = finished.unwrap_or_else(silence);
+        match (row.as_ref().map(|row| row.result.as_str()), done) {
+            (Some("excluded"), None) => Ok(None),
+            (Some("succeeded"), Some(done)) if finished.succeeded() => Ok(Some(done)),
+            (_, Some(done)) if self.purpose == Purpose::ReadState && finished.succeeded() => {
                 Ok(Some(done))
             }
-            (_, Some(done)) if !is_queued && finished.succeeded() => Ok(Some(done)),
-            _ if processes.is_interrupted() => Err(Vec::new()),
-            (rows, _) => {
-                Err(self.errors(&finished, rows.first().and_then(|it| it.cause.as_deref())))
+            _ if is_interrupted() => Err(Vec::new()),
+            _ => Err(self.errors(&finished, row.and_then(|row| row.cause).as_deref())),
+        }
+    }
+
+    /// Answers Terragrunt until it ends. Without a `seat`, the run is this unit's alone.
+    fn take_part(
+        &self,
+        step: Step,
+        seat: Option<&Seat>,
+        work: &mut dyn FnMut(Turn) -> Result<(), Failure>,
+    ) -> Result<Ending, Failure> {
+        let (engine, job) = (self.task.engine, self.task.job);
+        let (stage, words): (u8, &[&str]) = match step {
+            Step::Output => (0, &["output"]),
+            Step::Init => (1, &["init"]),
+            Step::Plan if job.destroy => (2, &["plan", "-destroy"]),
+            Step::Plan => (2, &["plan"]),
+            Step::Apply(_) => (3, &["apply"]),
+        };
+        let (command, wrapper) = self.command(self.unit().path())?;
+        let (calls, called) = mpsc::channel();
+        let member = self.member(step, calls);
+        self.say("starting Terragrunt");
+        let members = match seat {
+            Some(seat) => seat.meet(stage, member),
+            None => Some(vec![member]),
+        };
+        // A run of one keeps its slot, so that `--jobs` also limits how many of those there are.
+        let shared = seat.filter(|_| members.as_ref().is_none_or(|all| all.len() > 1));
+        std::thread::scope(|scope| {
+            if let Some(members) = members {
+                let visit = members.iter().any(|it| it.visits).then(|| self.wait_to_visit());
+                let parallelism =
+                    (self.purpose != Purpose::ReadState).then(|| job.seat.map_or(1, Seat::jobs));
+                let binary = &self.unit().root.binary;
+                let wave = Wave { engine, binary, members, words, parallelism };
+                scope.spawn(move || wave.run(command, wrapper, visit));
             }
+            // Moved here to go first on a panic, so that Terragrunt is not left waiting.
+            let (called, mut errors) = (called, None);
+            loop {
+                let call = shared.map_or_else(|| called.recv(), |seat| seat.idle(|| called.recv()));
+                match call.expect("a run tells each member that it has ended") {
+                    Call::Ask { request, for_all, reply } => {
+                        let answer = self.reply(request, words[0], work).unwrap_or_else(|found| {
+                            errors = errors.take().or((!for_all).then_some(found));
+                            Reply::FAILED
+                        });
+                        let _ = reply.send(answer);
+                    }
+                    Call::Fail(found) => errors = errors.or(Some(found)),
+                    Call::End(ending) => return errors.map_or(ending, |it| Err(self.placed(it))),
+                }
+            }
+        })
+    }
+
+    fn member(&self, step: Step, calls: mpsc::Sender<Call>) -> Member {
+        Member {
+            path: self.unit().path().clone(),
+            directory: self.place(self.unit().path()),
+            copy: self.in_copy.then(|| self.scratch.private("")),
+            hashes: self.unit_hashes(),
+            reads: self.read_dependencies().map(|(_, target)| target.clone()).collect(),
+            visits: self.visits(),
+            plan: if let Step::Apply(plan) = step { Some(plan.to_owned()) } else { None },
+            calls,
         }
     }
 
@@ -101,16 +149,9 @@ impl Run<'_> {
         &self,
         request: Request,
         wanted: &str,
-        visit: &mut Option<Visit>,
         work: &mut dyn FnMut(Turn) -> Result<(), Failure>,
     ) -> Result<Reply, Failure> {
         let command = request.arguments.first().map_or("", String::as_str);
-        if request.env.contains_key("TG_CTX_HOOK_NAME") {
-            return self.pass_on(&request, self.unit());
-        }
-        if command == "-version" {
-            return self.version(&request);
-        }
         let Some(owner) = self.owner(&request.directory) else {
             return Err(failure(
                 Diagnostic::error("Terragrunt reads a unit that heddle cannot place")
@@ -119,11 +160,12 @@ impl Run<'_> {
             ));
         };
         if owner != *self.unit().path() {
-            let entered = visit.iter_mut().filter(|_| command == "init");
-            entered.for_each(|visit| visit.lock_files.insert(0, self.lock_file(&owner)));
             return self.reply_for_other(&request, &owner);
         }
-        *visit = None;
+        self.has_started.set(true);
+        if self.task.engine.context.processes.is_interrupted() {
+            return Err(Vec::new());
+        }
         if command == "plan" {
             self.require_real_outputs()?;
         }
@@ -132,7 +174,7 @@ impl Run<'_> {
             // The plan that is about to be applied was made here a moment ago.
             "init" if wanted == "apply" => {}
             "init" => self.turn(request)?.hosted.init(self.purpose == Purpose::Apply)?,
-            _ => return self.pass_on(&request, self.unit()),
+            _ => return self.task.engine.pass_on(&request, &self.unit().root.binary),
         }
         Ok(Reply::default())
     }
@@ -146,7 +188,7 @@ impl Run<'_> {
             self.task.catalog.get(unit).filter(has_hooks),
         ) {
             (Some("output"), _) => Ok(Reply { stdout: self.answer(unit)?, ..Reply::default() }),
-            (Some("init"), Some(unit)) => self.pass_on(request, unit),
+            (Some("init"), Some(unit)) => self.task.engine.pass_on(request, &unit.root.binary),
             _ => Ok(Reply::default()),
         }
     }
@@ -169,9 +211,10 @@ impl Run<'_> {
         }
         marked.values().for_each(|value| self.secrets.add_marked(value));
 
-        let plan_file = self.scratch.private("plan").display().to_string();
-        let is_heddles =
-            |word: &str| word == plan_file || word == "-destroy" && self.task.job.destroy;
+        let is_heddles = |word: &str| {
+            word.ends_with(PLAN_FILE) && arguments[0] == "apply"
+                || word == "-destroy" && self.task.job.destroy
+        };
         let options = arguments.iter().skip(1).filter(|it| !is_heddles(it));
         let options = shlex::try_join(options.map(String::as_str)).unwrap_or_default();
         let given = env.entry(format!("TF_CLI_ARGS_{}", arguments[0])).or_default();
@@ -212,28 +255,5 @@ impl Run<'_> {
             sources: &|| job.stack.inputs.iter().filter_map(read).collect(),
         };
         search.run()
-    }
-
-    fn pass_on(&self, request: &Request, unit: &Unit) -> Result<Reply, Failure> {
-        let engine = self.task.engine;
-        let program = engine.terraform.program(&unit.root.binary, &request.env);
-        let mut command = Command::new(program.map_err(failure)?);
-        command.args(&request.arguments).current_dir(&request.directory);
-        let finished = engine.context.processes.run(command.env_clear().envs(&request.env));
-        let finished = finished.map_err(failure)?;
-        let status = finished.code.and_then(|code| code.try_into().ok()).unwrap_or(1);
-        Ok(Reply { status, stdout: finished.stdout, stderr: finished.stderr })
-    }
-
-    fn version(&self, request: &Request) -> Result<Reply, Failure> {
-        let binary = &self.unit().root.binary;
-        let key = (binary.name.clone(), binary.version.clone(), request.env.get("PATH").cloned());
-        if let Some(known) = locked(&self.task.engine.versions).get(&key) {
-            return Ok(known.clone());
-        }
-        let reply = self.pass_on(request, self.unit())?;
-        locked(&self.task.engine.versions)
-            .extend((reply.status == 0).then(|| (key, reply.clone())));
-        Ok(reply)
     }
 }

@@ -148,7 +148,7 @@ fn a_config_map_that_a_terragrunt_unit_writes_is_followed() {
         + NAMESPACE
         + "variable \"zone\" {}\nprovider \"kubernetes\" {}\n";
     let unit = "terraform {\n  source = \"../facts\"\n}\ninputs = { zone = \"north\" }\n";
-    sandbox.write("facts/main.tf", module).write("net/terragrunt.hcl", unit);
+    sandbox.write("facts/main.tf", module).write("net/terragrunt.hcl", unit).commit();
     let zone = field(&sandbox.plan("--all"), "zone").clone();
     assert_eq!(zone["after"], "in-north");
 }

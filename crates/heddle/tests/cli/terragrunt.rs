@@ -127,12 +127,6 @@ fn no_mock_is_shown_or_applied_by_any_route() {
         statuses(&planned.json()),
         "a changed, generate deferred, inputs changed, merge failed, skip failed"
     );
-
-    // An output that is unknown in the preview can turn out null, and so missing.
-    let vanishes = "output \"extra\" { value = terraform_data.node.id == \"\" ? \"x\" : null }";
-    repo.write("a/extra.tf", vanishes).plan("--only a merge");
-    repo.apply().exits(1).says("no output `extra`");
-    assert!(!repo.path("merge/terraform.tfstate").exists());
 }
 
 #[test]
@@ -142,7 +136,7 @@ fn the_mocks_of_a_disabled_dependency_are_refused_where_they_are_used() {
     let with = |enabled: &str, data: &str| {
         let block = dependency("a", &format!("enabled = {enabled}"));
         unit(&format!(
-            "locals {{\n  on = run_cmd(\"echo\", \"no\") == \"yes\"\n}}\n{block}inputs = {{ data = {data} }}\n"
+            "locals {{\n  on = run_cmd(\"echo\", \"no\") == \"yes\"\n}}\n{block}inputs = {{ trigger = {data} }}\n"
         ))
     };
     let fallback = with("false", &format!("try({id}, \"none\")")).replace("mock_outputs", "# ");

@@ -1,0 +1,60 @@
+//! Which units can run in one Terragrunt, each with the result that it would have alone.
+
+use heddle_engines::{Files, Input, regex};
+
+use super::Task;
+use super::copy::pin_files;
+use super::wave::is_filter_syntax;
+use crate::unit::Dependency;
+
+impl Task<'_> {
+    /// The same for units that can share a run. `None` if the unit needs its own.
+    pub fn batch_key(&self) -> Option<String> {
+        let (job, unit) = (self.job, &self.unit);
+        let launches = [job.settings.for_plan(), job.settings.for_apply()];
+        // What a wrapper such as `direnv exec .` does depends on where it starts.
+        let is_wrapped = launches.iter().any(|it| it.wrapper.iter().flatten().next().is_some());
+        let path = unit.path();
+        let has_no_filter = path.is_root()
+            || path.as_str().contains(is_filter_syntax)
+            || path.as_str().ends_with(char::is_whitespace);
+        // Terragrunt asks once for all readers, so it would not show which of them took mocks.
+        let is_open =
+            |it: &Dependency| it.target.is_none() || it.may_skip_outputs || it.may_be_disabled;
+        // Its search for units would then follow the links that lead out of a copy.
+        let mut env = launches.iter().flat_map(|it| &it.env).chain(&self.engine.context.env);
+        let follows_links = env.any(|(name, value)| {
+            name.ends_with("_EXPERIMENT_MODE")
+                || name.ends_with("_EXPERIMENT") && value.contains("symlinks")
+        });
+        if is_wrapped
+            || has_no_filter
+            || follows_links
+            || unit.dependencies.iter().any(is_open)
+            || self.uses_what_a_run_has_once()
+        {
+            return None;
+        }
+        // One run has one `terragrunt`, and learns the engine's version once.
+        let pins = pin_files(path).filter_map(|file| {
+            Some((file.file_name().to_owned(), job.tree.read_text(&file).ok()?))
+        });
+        let (pins, binary) = (Vec::from_iter(pins), &unit.root.binary);
+        let (workspace, engine) = (&job.settings.workspace, (&binary.name, &binary.version));
+        Some(format!("{:?}", (job.removed, launches, workspace, engine, pins)))
+    }
+
+    /// Terragrunt gives all units of a run the first default that it meets for a `feature`, one
+    /// result of a command in the global cache, and one `PWD`.
+    fn uses_what_a_run_has_once(&self) -> bool {
+        let pattern = regex!(r#"(?m)^\W*feature\s+[\w"]|--terragrunt-global-cache|"PWD""#);
+        let read = |input: &Input| match &input.files {
+            Files::One(file) if file.as_str().ends_with(".hcl") => {
+                self.job.tree.read_text(file).ok()
+            }
+            _ => None,
+        };
+        self.unit.layers.iter().any(|layer| pattern.is_match(&layer.text))
+            || self.job.stack.inputs.iter().filter_map(read).any(|text| pattern.is_match(&text))
+    }
+}
