@@ -4,7 +4,7 @@ use heddle_source::Location;
 
 use crate::cluster::{Cluster, Unit};
 use crate::object::{KUSTOMIZE_GROUP, Object, ObjectId};
-use crate::secrecy::shown_id;
+use crate::secrecy::{shown_id, shown_referent};
 use crate::source::source_of;
 use crate::words::listed;
 
@@ -42,7 +42,7 @@ pub fn unmet(object: &Object, base: &Cluster, head: &Cluster) -> Option<String> 
             && waiting_for(id, base).next().is_none()
     };
     let needs = object.id.is_kustomization().then(|| needs(object))?;
-    let names = listed(needs.filter(is_unknown).map(|id| id.to_string()));
+    let names = listed(needs.filter(is_unknown).map(|id| shown_referent(object, &id).to_string()));
     (!names.is_empty()).then(|| {
         format!("It waits for {names}, which the repository does not define. Until the cluster has that, Flux applies nothing for it.")
     })

@@ -144,6 +144,19 @@ pub fn shown_id(object: &Object) -> ObjectId {
     id
 }
 
+/// An id that `object` refers to, with a mask for any part that it has from a secret. The masker
+/// would miss a short one.
+pub fn shown_referent(object: &Object, id: &ObjectId) -> ObjectId {
+    let mut id = id.clone();
+    let secrets = leaves(&object.node).into_iter().filter(|leaf| object.marks.is_secret(leaf));
+    for secret in secrets.filter_map(Node::text) {
+        for part in [&mut id.name, &mut id.namespace].into_iter().filter(|part| *part == secret) {
+            *part = MASK.to_owned();
+        }
+    }
+    id
+}
+
 /// The object with a mask in place of each secret.
 pub fn redacted(object: &Object, hashes: &SecretHashes, masker: &Masker) -> Node {
     let marks = concealed(object);

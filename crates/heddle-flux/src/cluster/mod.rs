@@ -18,6 +18,7 @@ pub use unit::Unit;
 
 use crate::build::{Controller, Recipe, Renderer};
 use crate::object::{Object, ObjectId, SOURCE_GROUP};
+use crate::secrecy::shown_referent;
 use crate::source::{Home, Sources, clamped, setting_location, source_of};
 use crate::substitute::{Content, Variable, Variables};
 
@@ -178,6 +179,9 @@ impl Rounds<'_> {
         let source_id = source_of(&definition)
             .unwrap_or_else(|| ObjectId::new(SOURCE_GROUP, "source", "", "(none)"));
         let mut source = self.survey.sources.resolve(&source_id, &path, index, &self.cluster.home);
+        if !definition.marks.is_empty() {
+            source.rename(&source_id, &shown_referent(&definition, &source_id));
+        }
         if definition.spec(&["sourceRef", "name"]).is_none() {
             let error = Diagnostic::error(format!("{} has no `spec.sourceRef`", definition.id));
             source.artifact = Err(error

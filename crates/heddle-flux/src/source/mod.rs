@@ -39,6 +39,19 @@ pub struct Source {
     pub stands_for: Option<String>,
 }
 
+impl Source {
+    /// Changes what its messages call it.
+    pub fn rename(&mut self, id: &ObjectId, shown: &ObjectId) {
+        let reason = match &mut self.artifact {
+            Err(Unbuilt::OutOfReach(reason)) => Some(reason),
+            _ => None,
+        };
+        for text in self.notes.iter_mut().chain(reason) {
+            *text = text.replace(&id.to_string(), &shown.to_string());
+        }
+    }
+}
+
 /// The source that a cluster's root syncs from, which is this repository.
 #[derive(Clone)]
 pub struct Home {

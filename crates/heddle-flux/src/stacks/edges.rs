@@ -7,6 +7,7 @@ use heddle_source::{Diagnostic, Location};
 use crate::cluster::Cluster;
 use crate::needs::dependencies;
 use crate::object::ObjectId;
+use crate::secrecy::shown_referent;
 
 #[derive(Default)]
 pub struct Links<'a> {
@@ -30,17 +31,20 @@ impl<'a> Edges<'a> {
         }
         for (id, unit) in &cluster.units {
             for (dependency, at) in dependencies(unit.definition()) {
+                let shown = || shown_referent(unit.definition(), &dependency);
                 let warning = match known(&dependency) {
                     Some(dependency) if !edges.leads(dependency, id) => {
                         edges.links(id).after.insert(dependency);
                         continue;
                     }
                     Some(_) => Diagnostic::warning(format!(
-                        "it depends on {dependency}, which waits for it in turn"
+                        "it depends on {}, which waits for it in turn",
+                        shown()
                     ))
                     .help("Flux cannot start either from nothing; remove one of the two waits."),
                     None => Diagnostic::warning(format!(
-                        "it depends on {dependency}, which the repository does not define"
+                        "it depends on {}, which the repository does not define",
+                        shown()
                     ))
                     .help("Flux applies nothing here until that exists and is ready."),
                 };

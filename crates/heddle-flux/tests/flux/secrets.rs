@@ -1,6 +1,6 @@
 //! Each way that a secret could reach a report.
 
-use crate::repo::{Repo, config_map, deployment, kustomization, object, secret};
+use crate::repo::{Repo, config_map, deployment, from_source, kustomization, object, secret};
 
 const FROM_SECRET: &str = "postBuild: {substituteFrom: [{kind: Secret, name: s}]}";
 
@@ -199,4 +199,15 @@ fn further_lines_of_a_value_in_an_env_file_are_not_shown_as_keys() {
         .write("app/s.env", "A=one\nLEFT_BLANK=\nKEY=start\nQzxw0123456789abcdef\nQzxw+/==\n");
     repo.plan().has("data.LEFT_BLANK").lacks("Qzxw");
     assert!(!repo.render("app", false).unwrap().contains("Qzxw"));
+}
+
+#[test]
+fn a_short_secret_does_not_show_as_the_name_of_what_is_missing() {
+    let repo = Repo::with_app("postBuild: {substituteFrom: [{kind: Secret, name: s}]}");
+    let child = "dependsOn: [{name: '${V}'}]";
+    repo.write("clusters/main/s.yaml", secret("flux-system/s", "V: qzx"))
+        .write("app/a.yaml", config_map("mill/a", "k: v"))
+        .commit()
+        .write("app/b.yaml", from_source("b", "app", "{kind: GitRepository, name: '${V}'}", child));
+    repo.plan().has("It waits for Kustomization flux-system/(secret)").lacks("qzx");
 }

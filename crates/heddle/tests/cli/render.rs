@@ -20,7 +20,8 @@ fn it_prints_what_kustomize_prints_and_masks_secrets_by_default() {
     let shown = sandbox.heddle("render prod/ --show-secrets").ok();
     assert_eq!((&shown.stdout, shown.stderr.as_str()), (&real, ""));
     let masked = sandbox.heddle("render prod").ok().says("do not apply this");
-    assert_eq!(masked.stdout, real.replace("aHVudGVyMg==", "(secret)"));
+    let hidden = real.replace("aHVudGVyMg==", "(secret)").replace("75m6dhd6ct", "(hash)");
+    assert_eq!(masked.stdout, hidden);
 }
 
 #[test]
