@@ -34,6 +34,6 @@ rules:
     to: =self
     clash: two stages of `${self.RestApi}` have the `StageName` ${self.StageName}
 lower:
-  main: {resource: aws_api_gateway_stage}
+  main: {resource: aws_api_gateway_stage, after: self.RestApi.Integrations.Target}
 deploy:
   apigateway: GET POST PUT PATCH DELETE

@@ -178,7 +178,7 @@ connections:
   aws:load_balancer:
     hop:
       name: ${target.name}-alb
-      with: {Type: application, Scheme: internet-facing, Vpc: =target.Vpc}
+      with: {Type: application, Scheme: internet-facing, Vpc: =target.Vpc, BehindCloudFront: true}
       shared: true
     steps:
       - require: target.imported or target.Scheme == 'internet-facing'

@@ -42,7 +42,9 @@ attributes:
   FunctionName: {value: =own('function_name'), identifies: true}
   Arn: =own('arn')
   Id: =own('id')
-  LambdaIntegrationUri: =own('invoke_arn')
+  # Spelled out, as all that an API's deployment refers to is replaced by making the new one
+  # first, which fails for a function, table or queue that keeps its name.
+  LambdaIntegrationUri: arn:${aws('partition')}:apigateway:${aws('region')}:lambda:path/2015-03-31/functions/${self#DeployedArn}/invocations
   # These three are known before the function exists, so two functions can call each other.
   DeployedName: =if(self.imported, self.FunctionName, name(self))
   DeployedArn: arn:${aws('partition')}:lambda:${aws('region')}:${aws('account')}:function:${self#DeployedName}

@@ -9,6 +9,7 @@ properties:
   IpAddressType: {allowed: [ipv4, dualstack]}
   Certificate: {type: aws:acm_certificate, to: none}
   LoadBalancerAttributes: {type: map(string), to: none}
+  BehindCloudFront: {type: bool, internal: true}
   Ports: {type: list(int), internal: true}
   Paths: {type: list(string), internal: true}
   Links: {type: list(aws:vpc_link), internal: true}
@@ -22,7 +23,7 @@ attributes:
 rules:
   - place: self
     subnets: =if(self.Scheme == 'internet-facing', 'public', 'private')
-  - if: self.Certificate and self.Type == 'application' and self.Scheme == 'internet-facing'
+  - if: self.Certificate and self.Type == 'application' and self.Scheme == 'internet-facing' and not self.BehindCloudFront
     make: aws:load_balancer_listener
     name: ${self.name}-redirect
     with:

@@ -43,13 +43,19 @@ finally:
     else: "`${self}` leads nowhere"
     help: Connect it to a service or a target group.
   - if: self.LoadBalancer.Scheme == 'internet-facing' and not self.LoadBalancer.imported and not self.LoadBalancer.SecurityGroups[0].imported
-    add:
-      Description: Port ${self.Port} from the internet
-      CidrBlocks: [0.0.0.0/0]
-      FromPort: =self.Port
-      Protocol: =if(self.Protocol == 'UDP', 'udp', 'tcp')
-    to: self.LoadBalancer.SecurityGroups[0].IngressRules
-    why: listens to the internet
+    do:
+      - if: not self.LoadBalancer.BehindCloudFront
+        add:
+          Description: Port ${self.Port} from the internet
+          CidrBlocks: [0.0.0.0/0]
+          FromPort: =self.Port
+          Protocol: =if(self.Protocol == 'UDP', 'udp', 'tcp')
+        to: self.LoadBalancer.SecurityGroups[0].IngressRules
+        why: listens to the internet
+      - if: self.LoadBalancer.BehindCloudFront
+        add: =self.Port
+        to: self.LoadBalancer.SecurityGroups[0].CloudFrontPorts
+        why: listens to CloudFront alone
   - expect: self.LoadBalancer.Scheme != 'internet-facing' or self.Certificate or self.LoadBalancer.Certificate
     property: Certificate
     else: "`${self.LoadBalancer}` serves the internet without TLS"

@@ -14,6 +14,7 @@ properties:
     derived: item.Protocol == '-1' and (solved or starts(item.Description, 'Allow ingress traffic from'))
     to: none
   EgressRules: {type: list, shape: firewall_rule, to: none}
+  CloudFrontPorts: {type: list(int), min: 1, max: 65535, known: true, to: none}
   Clients: {type: list(aws:security_group_rule), internal: true}
   include: [tags]
 attributes:
@@ -22,7 +23,8 @@ attributes:
 rules:
   - place: self
 finally:
-  - expect: len(self.IngressRules) + len(self.Clients) <= 60
+  # CloudFront's list of ranges counts as 55 rules.
+  - expect: len(self.IngressRules) + len(self.Clients) + 55 * len(self.CloudFrontPorts) <= 60
     property: IngressRules
     else: "`${self}` has more than 60 inbound rules"
     help: That is the default quota of AWS. Ask for a higher one before you deploy.
@@ -75,6 +77,20 @@ lower:
     each: {rule: self.EgressRules, range: "rule.CidrBlocks + [if(rule.Self, 'self', null)]"}
     key: *key
     with: *rule
+  ranges:
+    data: aws_ec2_managed_prefix_list
+    if: self.CloudFrontPorts
+    with: {name: com.amazonaws.global.cloudfront.origin-facing}
+  cloudfront:
+    resource: aws_vpc_security_group_ingress_rule
+    each: {port: self.CloudFrontPorts}
+    key: tcp_${port}_cloudfront
+    with:
+      security_group_id: =own('id')
+      ip_protocol: tcp
+      from_port: =port
+      to_port: =port
+      prefix_list_id: =part('ranges', 'id')
 lookup:
   main: {data: aws_security_group, with: {id: =self.Id}}
 deploy:
@@ -82,4 +98,4 @@ deploy:
     CreateSecurityGroup DeleteSecurityGroup DescribeSecurityGroups DescribeSecurityGroupRules
     AuthorizeSecurityGroupIngress AuthorizeSecurityGroupEgress RevokeSecurityGroupIngress
     RevokeSecurityGroupEgress ModifySecurityGroupRules DescribeNetworkInterfaces DeleteNetworkInterface
-    CreateTags DeleteTags
+    DescribeManagedPrefixLists GetManagedPrefixListEntries CreateTags DeleteTags

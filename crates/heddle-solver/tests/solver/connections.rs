@@ -303,3 +303,12 @@ fn workloads_can_be_given_one_role_and_a_container_its_own_secret() {
     assert!(policy(0).contains("a-runtime") && policy(0).contains("aws:secret:key#Arn"));
     assert!(policy(1).contains("b-runtime") && !policy(1).contains("secret"));
 }
+
+#[test]
+fn a_load_balancer_made_for_cloudfront_admits_nothing_else() {
+    let graph = solve(
+        "add cloudfront_distribution:c ecs_service:web\n cloudfront_distribution:c -> ecs_service:web",
+    );
+    assert_eq!(graph.ingress(), ["web <- web-alb: 80"]);
+    assert_eq!(graph.text("security_group:web-alb-security_group#CloudFrontPorts"), "[80]");
+}
