@@ -22,7 +22,7 @@ use crate::unit::{Layer, Unit};
 use crate::uses::{attributes, uses};
 
 const MARKER: &str = "heddle-unknown-until-applied";
-const VARIABLE: &str = "TF_VAR_";
+pub const VARIABLE: &str = "TF_VAR_";
 
 /// A unit's inputs, given the outputs of its dependencies.
 pub struct Inputs<'a> {

@@ -1,5 +1,6 @@
 //! The engine for Terragrunt units.
 
+mod arguments;
 mod check;
 mod discover;
 mod generated;

@@ -3,7 +3,7 @@
 use heddle_hcl::Val;
 use heddle_hcl::syntax::Expr;
 use heddle_model::{Step, Value};
-use heddle_source::Diagnostic;
+use heddle_source::{Diagnostic, RepoPath};
 
 use crate::inputs::{Inputs, is_secret};
 use crate::unit::{Dependency, Layer, Merging, Unit};
@@ -36,6 +36,17 @@ pub fn always_mocked(unit: &Unit, dependency: &Dependency, is_skipped: bool) -> 
     };
     let problem = Diagnostic::error(summary).at(dependency.location.clone());
     (!uses_of(unit, dependency).is_empty()).then(|| problem.detail(NO_MOCKS).help(help))
+}
+
+/// The problem of a dependency whose outputs Terragrunt went on without. It takes the mocks after
+/// any error that says `NotFound` or `NoSuchKey`, whether from a role, a download or a hook.
+pub fn unfetched(unit: &Unit, dependency: &Dependency, target: &RepoPath) -> Option<Diagnostic> {
+    (dependency.mocks != Val::Null && !uses_of(unit, dependency).is_empty()).then(|| {
+        Diagnostic::error(format!("Terragrunt did not read {target}, so its mocks may be in use"))
+            .at(dependency.location.clone())
+            .detail(NO_MOCKS)
+            .help(format!("To see why, run `terragrunt output` in {target}."))
+    })
 }
 
 /// The problem of a dependency that is not enabled. Terragrunt then hands out its mocks for

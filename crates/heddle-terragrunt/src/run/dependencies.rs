@@ -177,7 +177,13 @@ impl Run<'_> {
             (_, true) => mocks::disabled(unit, it),
             _ => None,
         };
+        let is_unfetched = |(it, target): &(&Dependency, &RepoPath)| {
+            let is_certain = it.name.is_some() && !it.may_skip_outputs && !it.may_be_disabled;
+            is_certain && !self.in_copy && !self.fetched.borrow().contains(*target)
+        };
+        let mut unfetched = self.read_dependencies().filter(is_unfetched);
         (unit.dependencies.iter().filter(is_unread).find_map(problem))
+            .or_else(|| unfetched.find_map(|(it, target)| mocks::unfetched(unit, it, target)))
             .map_or(Ok(()), |it| Err(vec![it]))
     }
 

@@ -65,6 +65,8 @@ pub struct Run<'a> {
     pub asked_for: RefCell<BTreeSet<RepoPath>>,
     /// Where the engine runs, once Terragrunt has shown it.
     directory: RefCell<Option<RepoPath>>,
+    /// In the checkout, the units whose outputs its present run has fetched, for whichever reader.
+    fetched: RefCell<BTreeSet<RepoPath>>,
     /// In its present run, Terragrunt has come to the engine for this unit.
     has_started: Cell<bool>,
 }
@@ -101,6 +103,7 @@ impl<'a> Run<'a> {
             supplied: RefCell::default(),
             asked_for: RefCell::default(),
             directory: RefCell::default(),
+            fetched: RefCell::default(),
             has_started: Cell::default(),
         };
         if run.in_copy {

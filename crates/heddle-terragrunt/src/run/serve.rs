@@ -10,6 +10,7 @@ use heddle_terraform::Hosted;
 
 use super::wave::{Call, Ending, Member, PLAN_FILE, Row, Wave};
 use super::{Purpose, Run};
+use crate::arguments::secret_variables;
 use crate::failure;
 use crate::generated::{GeneratedSecrets, Search};
 use crate::inputs::Inputs;
@@ -49,7 +50,6 @@ impl Run<'_> {
             })?;
             work(turn).map(|result| done = Some(result))
         };
-        self.has_started.set(false);
         let mut ending = self.take_part(step, self.seat(), &mut work_once);
         let is_interrupted = || self.task.engine.context.processes.is_interrupted();
         // One unit can stop Terragrunt from starting any, and why a unit did not start is only
@@ -95,6 +95,8 @@ impl Run<'_> {
             Step::Apply(_) => (3, &["apply"]),
         };
         let (command, wrapper) = self.command(self.unit().path())?;
+        self.has_started.set(false);
+        self.fetched.take();
         let (calls, called) = mpsc::channel();
         let member = self.member(step, calls);
         self.say("starting Terragrunt");
@@ -125,6 +127,7 @@ impl Run<'_> {
                         });
                         let _ = reply.send(answer);
                     }
+                    Call::Fetched(unit) => drop(self.fetched.borrow_mut().insert(unit)),
                     Call::Fail(found) => errors = errors.or(Some(found)),
                     Call::End(ending) => return errors.map_or(ending, |it| Err(self.placed(it))),
                 }
@@ -203,8 +206,9 @@ impl Run<'_> {
             // As a field, a plain word is hidden in this unit alone.
             self.secrets.add(&Value::Map([(String::new(), text.as_str().into())].into()));
         }
+        let passed = secret_variables(self.unit(), &inputs, &arguments, &env);
         let mut marked = inputs.marked(&mut env, &self.env());
-        for (name, value) in generated.variables {
+        for (name, value) in generated.variables.into_iter().chain(passed) {
             if !marked.get(&name).is_some_and(Value::has_unknown) {
                 marked.insert(name, value);
             }

@@ -45,6 +45,8 @@ pub enum Call {
         for_all: bool,
         reply: mpsc::Sender<Reply>,
     },
+    /// Terragrunt has asked for this unit's outputs.
+    Fetched(RepoPath),
     Fail(Failure),
     End(Result<Ending, Failure>),
 }
@@ -210,10 +212,16 @@ impl Wave<'_> {
             }
             return Some((&self.members[index], false));
         }
-        if let (Some((lock_files, _)), Some(owner)) = (&mut underway.visit, &owner)
-            && request.arguments.first().is_some_and(|it| it == "init")
-        {
-            lock_files.insert(0, LockFile::of(&owner.under(checkout)));
+        match (request.arguments.first().map(String::as_str), &owner, &mut underway.visit) {
+            (Some("init"), Some(owner), Some((lock_files, _))) => {
+                lock_files.insert(0, LockFile::of(&owner.under(checkout)));
+            }
+            (Some("output"), Some(owner), _) => {
+                for member in &self.members {
+                    let _ = member.calls.send(Call::Fetched(owner.clone()));
+                }
+            }
+            _ => {}
         }
         if let [only] = &self.members[..] {
             return Some((only, false));

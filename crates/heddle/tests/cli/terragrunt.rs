@@ -130,6 +130,25 @@ fn no_mock_is_shown_or_applied_by_any_route() {
 }
 
 #[test]
+fn the_mocks_that_terragrunt_takes_after_an_error_are_not_applied() {
+    let repo = units("tofu");
+    // It fails in the checkout only.
+    let hook = r#"terraform {
+  before_hook "role" {
+    commands = ["output"]
+    execute  = ["sh", "-c", "test -f ${get_repo_root()}/.git || { echo NotFound >&2; exit 1; }"]
+  }
+}
+"#;
+    repo.write("a/terragrunt.hcl", hook).write("a/main.tf", NODE).write(
+        "b/terragrunt.hcl",
+        unit(&(dependency("a", "") + "inputs = { trigger = dependency.a.outputs.id }\n")),
+    );
+    repo.heddle("up --all --yes").exits(1).says("Terragrunt did not read a").never_says("mock-");
+    assert!(!repo.path("b/terraform.tfstate").exists());
+}
+
+#[test]
 fn the_mocks_of_a_disabled_dependency_are_refused_where_they_are_used() {
     let repo = units("tofu");
     let id = "dependency.a.outputs.id";

@@ -63,3 +63,25 @@ fn a_secret_is_hidden_however_a_file_is_generated_from_it() {
     repo.heddle(&format!("apply {PLAN} --verbose")).ok().never_says("deup");
     assert!(repo.read("b/terraform.tfstate").contains("madeup-flax"));
 }
+
+#[test]
+fn a_secret_is_hidden_in_the_variables_that_extra_arguments_set() {
+    let repo = with_a_secret();
+    let code = r#"terraform {
+  extra_arguments "plan" {
+    commands  = ["plan"]
+    arguments = ["-var", "one=${KEY}", "-var=two=${upper(KEY)}", "-var=plain=kept"]
+    env_vars  = { TF_VAR_three = substr(KEY, 1, 8) }
+  }
+}
+"#;
+    let names = ["one", "two", "three", "plain"];
+    let passed =
+        |name| format!("variable {name:?} {{}}\noutput {name:?} {{ value = var.{name} }}\n");
+    repo.write("b/terragrunt.hcl", dependency("a", "") + &code.replace("KEY", KEY))
+        .write("b/main.tf", names.map(passed).concat());
+    let planned = repo.heddle("up --all --yes").ok().says("kept");
+    for ran in [planned, repo.heddle("outputs b").ok().says("kept")] {
+        ran.never_says("deup").never_says("DEUP");
+    }
+}
