@@ -224,10 +224,8 @@ def encode(value: object) -> Any:
     """A value as heddle reads it."""
     if isinstance(value, Output):
         return encode(value._content)
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, str):
-        return _encode_text(str.__str__(value))
+    if isinstance(value, str | os.PathLike):
+        return _encode_text(str.__str__(os.fspath(value)))
     if value is None or isinstance(value, int) or isinstance(value, float) and math.isfinite(value):
         return value
     if isinstance(value, list | tuple):

@@ -161,7 +161,7 @@ from helper import below
 a, b = aws.Bucket("a").bucket, aws.Bucket("b").bucket
 aws.Function("f", code="code", environment_variables={
     "F": f"{a}/{b:s}", "PLUS": "<" + a + b, "JOIN": ",".join([a, "x", b]),
-    "FORMAT": "{}:{}".format(b, a), "PERCENT": "%s!" % a, "HELPER": below(a),
+    "FORMAT": "{}:{}".format(b, a), "PERCENT": "%s!" % a, "HELPER": below(a), "STR": [*map(str, [a])][0],
     "ALL": Output.all([b, a], lambda x, y: f"{x}>{y}"),
     "NAMED": Output.all({"x": a, "y": b}, lambda it: it["y"] + it["x"]),
     "CONCAT": Output.concat("s3://", a), "APPLY": a.apply(lambda it: it + "/").apply(below),
@@ -177,6 +177,7 @@ aws.Function("f", code="code", environment_variables={
             "JOIN = \"${a},x,${b}\"",
             "FORMAT = \"${b}:${a}\"",
             "PERCENT = \"${a}!\"",
+            "STR = a.bucket",
             "HELPER = \"${a}/*\"",
             "ALL = \"${b}>${a}\"",
             "NAMED = \"${b}${a}\"",
@@ -372,6 +373,19 @@ fn a_constraints_file_is_an_app_too() {
         "resources: {'aws:sqs_queue:q': {}}, constraints:",
     );
     repo.heddle("intent jobs/infra.yaml").exits(1).says("only `application` and `constraints`");
+}
+
+#[test]
+fn what_is_behind_an_api_is_not_replaced_by_making_its_namesake_first() {
+    let code = generated(&app(&[], "aws.Api('api').bind(aws.Function('f', code='code'))"));
+    // The deployment's `create_before_destroy` spreads to all that its routes refer to.
+    for block in code.split("\nresource ") {
+        let is_upstream = ["deployment", "integration"]
+            .iter()
+            .any(|kind| block.starts_with(&format!("\"aws_api_gateway_{kind}\"")));
+        assert!(!is_upstream || !block.contains("aws_lambda_function."), "{block}");
+    }
+    assert_holds(&code, &["-f/invocations\"", "depends_on = [aws_lambda_function.f]"]);
 }
 
 #[test]
