@@ -82,7 +82,8 @@ pub fn run(mut args: Args) -> Outcome {
             .help("Choose another name with `--program`, or another directory with `--output`."),
         kind => Diagnostic::error(format!("cannot write {shown}: {kind}")),
     })?;
-    terminal::say(&format!("Wrote {shown}. Add constructs to it, then run `heddle up {shown}`."));
+    let typed = shlex::try_quote(&shown.to_string()).map(String::from).unwrap_or_default();
+    terminal::say(&format!("Wrote {shown}. Add constructs to it, then run `heddle up {typed}`."));
     if let Some(name) = file.file_name().filter(|name| *name != USUAL_PROGRAM) {
         terminal::say(&format!(
             "To have it found without being named, set `program = {name:?}` for its directory in heddle.toml."
