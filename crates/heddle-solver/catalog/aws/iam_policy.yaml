@@ -2,7 +2,7 @@ type: aws:iam_policy
 title: IAM policy
 is: [policy, security, permissions]
 view: small
-naming: {allow: "_-.", max: 128}
+naming: {allow: "_-.", ignores_case: true, max: 128}
 properties:
   Policy: {shape: policy, json: true, required: true}
   include: [tags]

@@ -4,7 +4,7 @@ is: [role, permissions]
 view: small
 glue: named
 carries: true
-naming: {allow: "_-.", max: 64}
+naming: {allow: "_-.", ignores_case: true, max: 64}
 properties:
   AssumeRolePolicyDoc: {shape: policy, json: true, to: assume_role_policy}
   ManagedPolicies:

@@ -5,7 +5,8 @@ view: small
 glue: true
 carries: true
 properties:
-  Function: {type: aws:lambda_function, via: FunctionName, placed: true, required: true, to: function_name}
+  # A replaced function has lost its permissions. Its id, unlike its name, then makes them anew.
+  Function: {type: aws:lambda_function, via: Id, placed: true, required: true, to: function_name}
   Principal: {required: true}
   Action: {default: lambda:InvokeFunction}
   Source: {up: true, to: source_arn}

@@ -6,6 +6,8 @@ pub struct Naming {
     /// Characters other than letters and digits.
     pub allow: String,
     pub lower_case: bool,
+    /// Two names that differ only in letter case are one to AWS.
+    pub ignores_case: bool,
     pub letter_first: bool,
     /// A start that AWS keeps for itself, such as `sg-`.
     pub reserved: Option<String>,

@@ -79,7 +79,8 @@ fn resource_type(node: &Node, shapes: &Shapes) -> Read<ResourceType> {
 }
 
 fn naming(node: &Node) -> Read<Naming> {
-    let known = ["allow", "lower_case", "letter_first", "reserved", "max", "id_max"];
+    let known =
+        ["allow", "lower_case", "ignores_case", "letter_first", "reserved", "max", "id_max"];
     let fields = Fields::new(node, "a naming rule", &known)?;
     let length = |key| match fields.number(key)? {
         Some(..16) => Err(error(node, format!("`{key}` must be at least 16"))),
@@ -89,6 +90,7 @@ fn naming(node: &Node) -> Read<Naming> {
     Ok(Naming {
         allow: allow.chars().filter(char::is_ascii).collect(),
         lower_case: fields.flag("lower_case")?,
+        ignores_case: fields.flag("ignores_case")?,
         letter_first: fields.flag("letter_first")?,
         reserved: fields.text("reserved")?.map(|start| start.to_string()),
         max: length("max")?.unwrap_or(255),

@@ -100,6 +100,8 @@ struct Batch<'a> {
     fates: IdMap<Option<ResourceId>>,
     /// The resources that go when the key does, worked out on the first removal.
     dependents: Option<HashMap<ResourceId, Vec<ResourceId>>>,
+    /// Who takes each secret variable, worked out on the first secret that is written out.
+    secret_users: Option<HashMap<Value, ResourceId>>,
     /// The names that resources have had. The value is the id that bears the stem.
     former_names: HashMap<ResourceId, ResourceId>,
     /// The history of each resource that is still to be added.

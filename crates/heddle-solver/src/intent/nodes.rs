@@ -17,6 +17,7 @@ impl<'a> Batch<'a> {
             inherited,
             fates: IdMap::default(),
             dependents: None,
+            secret_users: None,
             former_names: HashMap::new(),
             histories: HashMap::new(),
         }

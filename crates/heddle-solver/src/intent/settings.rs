@@ -32,7 +32,7 @@ impl Batch<'_> {
             // The values of two secrets may share a name.
             let namespace = Some(target.namespace()).filter(|it| !it.is_empty());
             let name = format!("{}_{path}", namespace.unwrap_or(stem));
-            value = self.withheld(value, &name, constraint);
+            value = self.withheld(value, &name, &target, constraint)?;
         }
         let is_collection = property.repeat != Repeat::One || property.fields().is_some();
         let (operator, value) = match operator {
@@ -88,14 +88,34 @@ impl Batch<'_> {
     }
 
     /// Stands a variable in for a secret, so that it reaches no file.
-    fn withheld(&mut self, value: Value, name: &str, constraint: &Constraint) -> Value {
+    fn withheld(
+        &mut self,
+        value: Value,
+        name: &str,
+        target: &ResourceId,
+        constraint: &Constraint,
+    ) -> Result<Value, Diagnostic> {
         if let Value::Call("input" | "secret_input", name) = value {
-            return Value::Call("secret_input", name);
+            return Ok(Value::Call("secret_input", name));
         }
         if !value.references().is_empty() {
-            return value;
+            return Ok(value);
         }
         let name = variable_name(name).to_lowercase();
+        let variable = Value::secret_input(&name);
+        let users = self.secret_users.get_or_insert_with(|| {
+            let all = self.intent.settings.iter();
+            all.flat_map(|(id, settings)| settings.iter().map(move |it| (&it.value, id)))
+                .filter(|(value, _)| matches!(value, Value::Call("secret_input", _)))
+                .map(|(value, id)| (value.clone(), id.clone()))
+                .collect()
+        });
+        let first = users.entry(variable.clone()).or_insert_with(|| target.clone());
+        if first != target {
+            let summary = format!("`{first}` and `{target}` would share the variable `{name}`");
+            return Err(Diagnostic::error(summary)
+                .help("Give this secret a variable of its own: write `{$input: NAME}` here."));
+        }
         self.intent.warnings.push(
             Diagnostic::warning("a secret is kept out of the graph and the generated code")
                 .at(constraint.location.clone())
@@ -103,7 +123,7 @@ impl Batch<'_> {
                     "Pass it as the variable `{name}`, and write `{{$input: {name}}}` here."
                 )),
         );
-        Value::secret_input(&name)
+        Ok(variable)
     }
 
     pub(super) fn change_output(

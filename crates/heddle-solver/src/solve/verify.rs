@@ -23,6 +23,7 @@ impl Solver<'_> {
         if !self.problems.iter().any(Problem::is_fatal) {
             self.alive().into_iter().for_each(|at| self.check_resource(at));
             self.check_targets();
+            self.check_letter_case();
         }
         let ids: Vec<_> = (0..self.resources.len()).map(|at| self.full_id(at)).collect();
         let edges = self.edges(&ids);
@@ -248,6 +249,20 @@ impl Solver<'_> {
             if let Some(error) = self.broken_reference(&output.value) {
                 self.problems.push(error.at(output.origin.cause.location().clone()).into());
             }
+        }
+    }
+
+    fn check_letter_case(&mut self) {
+        let mut seen = BTreeMap::new();
+        let resources = self.alive().into_iter().map(|at| &self.resources[at]);
+        for resource in resources.filter(|it| it.kind.naming.ignores_case && !it.imported) {
+            let key = (resource.id.kind(), resource.stem().to_lowercase());
+            let Some(first) = seen.insert(key, resource) else { continue };
+            let summary = format!(
+                "`{}` and `{}` differ only in letter case, which AWS ignores",
+                first.id, resource.id
+            );
+            self.problems.push(conflict(summary, &first.causes[0], &resource.causes[0]).into());
         }
     }
 

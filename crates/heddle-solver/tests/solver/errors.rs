@@ -281,3 +281,15 @@ fn what_others_have_set_up_is_never_overwritten() {
         problems("add rds_instance:db secret:db-credentials secret_version:db-credentials:v");
     assert!(shared.starts_with("exit 1") && shared.contains("given two values"), "{shared}");
 }
+
+#[test]
+fn names_that_would_become_one_are_refused() {
+    let roles = problems("add lambda_function:Api lambda_function:api");
+    assert!(roles.starts_with("exit 1") && roles.contains("only in letter case"), "{roles}");
+    let secrets = problems(
+        "add secret_version:api-key secret_version:api_key
+         secret_version:api-key Content = first
+         secret_version:api_key Content = second",
+    );
+    assert!(secrets.starts_with("exit 1") && secrets.contains("share the variable"), "{secrets}");
+}
