@@ -12,6 +12,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use crate::scratch::private_directory;
 
 type Offer = Box<dyn Any + Send>;
+/// Ends a job's wait, with the offers if it is to do the shared work.
+type Call = mpsc::Sender<Option<Vec<Offer>>>;
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -51,7 +53,7 @@ struct Batch {
     /// How many jobs may yet come to a meeting.
     expected: usize,
     /// By stage and seat.
-    waiting: BTreeMap<(u8, usize), (Offer, mpsc::Sender<Option<Vec<Offer>>>)>,
+    waiting: BTreeMap<(u8, usize), (Offer, Call)>,
     directory: Option<tempfile::TempDir>,
 }
 
@@ -141,7 +143,7 @@ impl Seat {
         Ok(batch.directory.insert(made).path().to_owned())
     }
 
-    /// Records that an interrupt ended the shared work before it came to this job.
+    /// Records that the shared work never came to this job, and so changed nothing in its stack.
     pub fn miss_turn(&self) {
         self.has_missed_its_turn.store(true, Ordering::Relaxed);
     }

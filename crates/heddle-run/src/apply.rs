@@ -197,7 +197,9 @@ impl Applying<'_> {
                         Err(errors) if errors.is_empty() => {
                             Applied::Interrupted { started: !seat.has_missed_its_turn() }
                         }
-                        Err(errors) => Applied::Failed { errors, started: true },
+                        Err(errors) => {
+                            Applied::Failed { errors, started: !seat.has_missed_its_turn() }
+                        }
                     },
                 }))
             })?;

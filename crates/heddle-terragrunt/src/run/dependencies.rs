@@ -25,6 +25,7 @@ pub struct AppliedOutputs(Mutex<BTreeMap<RepoPath, Readings>>);
 struct Readings {
     applies: usize,
     outputs: [Option<Arc<Outputs>>; 2],
+    turn: Arc<Mutex<()>>,
 }
 
 impl AppliedOutputs {
@@ -36,6 +37,10 @@ impl AppliedOutputs {
 
     fn get(&self, task: &Task) -> Result<Arc<Outputs>, Failure> {
         let (path, slot) = (task.unit.path(), usize::from(task.is_real));
+        // The readers in a wave all ask at once. A read within a read does not wait, as units
+        // may depend on each other.
+        let turn = locked(&self.0).entry(path.clone()).or_default().turn.clone();
+        let _turn = (task.readers.len() == 1).then(|| locked(&turn));
         let mut all = locked(&self.0);
         let known = all.entry(path.clone()).or_default();
         if let Some(outputs) = &known.outputs[slot] {

@@ -62,14 +62,17 @@ impl Run<'_> {
             ending = self.take_part(step, None, &mut work_once);
         }
         if is_interrupted() && work.is_some() {
-            self.task.job.seat.inspect(|seat| seat.miss_turn());
+            self.seat().inspect(|seat| seat.miss_turn());
             return Err(Vec::new());
         }
         let Ending { finished, row } = ending?;
         let silence = || Finished { code: Some(0), stdout: String::new(), stderr: String::new() };
         let finished = finished.unwrap_or_else(silence);
         match (row.as_ref().map(|row| row.result.as_str()), done) {
-            (Some("excluded"), None) => Ok(None),
+            (Some("excluded"), None) => {
+                self.seat().inspect(|seat| seat.miss_turn());
+                Ok(None)
+            }
             (Some("succeeded"), Some(done)) if finished.succeeded() => Ok(Some(done)),
             (_, Some(done)) if self.purpose == Purpose::ReadState && finished.succeeded() => {
                 Ok(Some(done))

@@ -5,6 +5,7 @@ use heddle_engines::{Files, Input, regex};
 use super::Task;
 use super::copy::pin_files;
 use super::wave::is_filter_syntax;
+use crate::inputs::{Inputs, is_secret};
 use crate::unit::Dependency;
 
 impl Task<'_> {
@@ -35,19 +36,31 @@ impl Task<'_> {
         {
             return None;
         }
+        let features = self.features()?;
         // One run has one `terragrunt`, and learns the engine's version once.
         let pins = pin_files(path).filter_map(|file| {
             Some((file.file_name().to_owned(), job.tree.read_text(&file).ok()?))
         });
         let (pins, binary) = (Vec::from_iter(pins), &unit.root.binary);
         let (workspace, engine) = (&job.settings.workspace, (&binary.name, &binary.version));
-        Some(format!("{:?}", (job.removed, launches, workspace, engine, pins)))
+        Some(format!("{:?}", (job.removed, launches, workspace, engine, pins, features)))
     }
 
-    /// Terragrunt gives all units of a run the first default that it meets for a `feature`, one
-    /// result of a command in the global cache, and one `PWD`.
+    /// Terragrunt gives all units of a run the first default that it meets for a `feature`.
+    fn features(&self) -> Option<Vec<(&str, String)>> {
+        let (inputs, mut found) = (Inputs::new(&self.unit, Vec::new()), Vec::new());
+        for layer in &self.unit.layers {
+            for block in layer.body.blocks_of("feature") {
+                let default = inputs.estimate(layer, block.body.value("default")?, is_secret);
+                found.push((block.label(0), default.to_json()?.to_string()));
+            }
+        }
+        Some(found)
+    }
+
+    /// A run has one result of a command in the global cache, and one `PWD`.
     fn uses_what_a_run_has_once(&self) -> bool {
-        let pattern = regex!(r#"(?m)^\W*feature\s+[\w"]|--terragrunt-global-cache|"PWD""#);
+        let pattern = regex!(r#"--terragrunt-global-cache|"PWD""#);
         let read = |input: &Input| match &input.files {
             Files::One(file) if file.as_str().ends_with(".hcl") => {
                 self.job.tree.read_text(file).ok()

@@ -94,13 +94,14 @@ fn a_unit_has_the_same_result_with_broken_ones_as_alone() {
         .write("input/terragrunt.hcl", unit("inputs = { trigger = tonumber(\"x\") }\n"))
         .write("local/terragrunt.hcl", unit("locals {\n  x = tonumber(\"x\")\n}\n"))
         .write("one/terragrunt.hcl", feature("one"))
+        .write("too/terragrunt.hcl", feature("two"))
         .write("two/terragrunt.hcl", feature("two"))
         .commit();
     let plan = |units| repo.heddle(&format!("plan {units} --jobs 2 --format json")).exits(1).json();
-    let together = plan("fine hook input one two");
-    let expected = ["plan: fine hook input", "plan: input", "plan: one", "plan: two"];
+    let together = plan("fine hook input one too two");
+    let expected = ["plan: fine hook input", "plan: input", "plan: one", "plan: too two"];
     assert_eq!(runs(&repo, 2), expected);
-    let expected = "fine changed, hook failed, input failed, one changed, two changed";
+    let expected = "fine changed, hook failed, input failed, one changed, too changed, two changed";
     assert_eq!(statuses(&together), expected);
     for id in ["one", "two"] {
         assert_eq!(
@@ -137,6 +138,7 @@ fn a_reader_that_would_get_a_mock_is_left_out_of_the_apply_of_its_wave() {
         .write("c/terragrunt.hcl", reader("extra"))
         .write("d/terragrunt.hcl", reader("region"));
     repo.heddle("up --all --yes --jobs 2").exits(1).says("no output `extra`").never_says("mock-");
+    assert_eq!(repo.read("../home/runs").matches(" -- output").count(), 1);
     assert!(runs(&repo, 2).contains(&"apply: b d".to_owned()));
     assert!(repo.read("d/terraform.tfstate").contains("north"));
     assert!(!repo.path("c/terraform.tfstate").exists());
