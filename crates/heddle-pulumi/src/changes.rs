@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use heddle_model::{Action, AttributePath, Change, Masker, Proposal, Step, Value};
+use heddle_source::in_words;
 use serde_json::Value as Json;
 
 use crate::events::Events;
@@ -61,8 +62,14 @@ pub fn read(session: &Session, events: &Events, plans: &Json) -> Vec<Proposal> {
         for &step in &steps {
             let (old, new) = (&step["old"], &step["new"]);
             let leftover = stored.leftover(old);
-            let Some(action) = action(step, is_replaced, leftover.is_some()) else { continue };
+            let hidden =
+                newly_secret(stored.current(urn).filter(|_| step["op"] == "same"), &plans[urn]);
+            let action = action(step, is_replaced, leftover.is_some());
+            let Some(action) = action.or(hidden.is_some().then_some(Action::Update)) else {
+                continue;
+            };
             let mut change = Change::new(session.address(urn), action);
+            change.notes.extend(hidden);
             change.causes.extend(session.place_of(urn).filter(|_| !new.is_null()));
             change.deposed = leftover.map(|it| masker.text(text(&it["id"])));
             if !old.is_null() && !new.is_null() && old["urn"] != new["urn"] {
@@ -126,6 +133,19 @@ fn action(step: &Json, is_replaced: bool, is_leftover: bool) -> Option<Action> {
     })
 }
 
+/// Says which outputs `additionalSecretOutputs` newly encrypts, which only an update does.
+fn newly_secret(stored: Option<&Json>, plan: &Json) -> Option<String> {
+    let stored = stored?;
+    let names = items(&plan["goal"]["additionalSecretOutputs"]).iter();
+    let names = names.filter(|it| !items(&stored["additionalSecretOutputs"]).contains(it));
+    let is_plain = |name: &&str| {
+        let value = values::read(&stored["outputs"][name]);
+        !value.is_null() && !value.has_secret()
+    };
+    let names: Vec<_> = names.map(text).filter(is_plain).collect();
+    (!names.is_empty()).then(|| format!("the state will keep {} secret", in_words(names, 5)))
+}
+
 fn options(resource: &Json) -> BTreeMap<String, Value> {
     let set = RECORDED_OPTIONS.into_iter().filter(|option| resource[option] == true);
     set.map(|option| (option.to_owned(), Value::Bool(true))).collect()
@@ -160,7 +180,7 @@ fn explained(mut proposal: Proposal, step: &Json) -> Proposal {
         change.notes.push("it is tainted".to_owned());
     } else if change.action == Action::Update && !["same", "update"].contains(&op) {
         change.notes.push(format!("Pulumi calls this step `{op}`"));
-    } else if change.action == Action::Update && before == after {
+    } else if change.action == Action::Update && before == after && op != "same" {
         change.notes.push(match diffs.iter().map(text).collect::<Vec<_>>().join(", ") {
             names if names.is_empty() => "no input changes; its provider asks for it".to_owned(),
             names => format!("no input changes value; its provider finds a difference in {names}"),

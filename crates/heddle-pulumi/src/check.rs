@@ -70,6 +70,7 @@ fn install(engine: &Pulumi, job: &Job) -> Result<(), Failure> {
     let mut env = context.env.clone();
     env.extend(job.settings.for_plan().env);
     env.retain(|name, _| is_harmless(name));
+    env.extend(copy::VARIABLES.map(|(name, value)| (name.to_owned(), value.to_owned())));
     let directory = scratch.mirror(&project.directory.under(&context.checkout));
     let binary = job.settings.binary.as_deref();
     let cli = Cli::new(context, binary, env, Launch::default(), directory).map_err(failure)?;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use heddle_engines::{Failure, failure};
 use heddle_model::Value;
-use heddle_source::Location;
+use heddle_source::{Diagnostic, Location};
 use heddle_yaml::{Entry, Node};
 use serde_json::Value as Json;
 
@@ -80,7 +80,7 @@ impl Session<'_> {
         let file = self.copy_config()?;
         let mut inputs = Vec::new();
         for (key, value) in variables.iter().filter(|(_, value)| !value.is_null()) {
-            inputs.push(Entry::new(project.qualified(key), self.node(value, false, &file)?));
+            inputs.push(Entry::new(project.qualified(key), self.input(key, value, &file)?));
         }
         // Encrypting may have added the salt.
         let mut document = read(&file)?;
@@ -95,6 +95,25 @@ impl Session<'_> {
         print(&document, 0, &mut printed);
         self.scratch.write(&file, printed).map_err(failure)?;
         Ok(Some(file))
+    }
+
+    /// Pulumi encrypts only text, so a secret number keeps its type only inside encrypted JSON.
+    fn input(&self, key: &str, value: &Value, file: &Path) -> Result<Node, Failure> {
+        let project = &self.detail.project;
+        let declaration = project.entry(&project.document, key);
+        let is_secret = declaration.is_some_and(schema::is_secret);
+        if !hides_more_than_text(value, is_secret) {
+            return self.node(value, is_secret, file);
+        }
+        match declaration.and_then(|it| it.get("type")) {
+            Some(kind) if matches!(kind.text(), Some("object" | "array")) => Err(failure(
+                Diagnostic::error(format!("the input `{key}` holds a secret number or boolean"))
+                    .at(kind.location.clone())
+                    .detail("Under a key of this type, Pulumi would turn it into text.")
+                    .help("Remove the `type`, and the value is encrypted whole."),
+            )),
+            _ => self.encrypted(&self.as_seen(&value.expose().to_string()), file),
+        }
     }
 
     fn node(&self, value: &Value, is_secret: bool, file: &Path) -> Result<Node, Failure> {
@@ -112,9 +131,6 @@ impl Session<'_> {
             }
             Value::String(text) if is_secret => self.encrypted(&self.as_seen(text), file)?,
             Value::String(text) => Node::string(self.as_seen(text), nowhere()),
-            Value::Bool(_) | Value::Number(_) if is_secret => {
-                self.encrypted(&value.expose().to_string(), file)?
-            }
             scalar => Node::from_json(&scalar.expose(), &nowhere()),
         })
     }
@@ -129,6 +145,16 @@ impl Session<'_> {
         self.succeeded("config set", cli.run(&mut command)?)?;
         let written = read(file)?.at(&["config", SPARE_KEY]).cloned();
         written.ok_or_else(|| failure(std::io::Error::other("`pulumi config set` set nothing")))
+    }
+}
+
+fn hides_more_than_text(value: &Value, is_secret: bool) -> bool {
+    match value {
+        Value::Secret(inner) => hides_more_than_text(inner, true),
+        Value::List(items) => items.iter().any(|it| hides_more_than_text(it, is_secret)),
+        Value::Map(fields) => fields.values().any(|it| hides_more_than_text(it, is_secret)),
+        Value::Bool(_) | Value::Number(_) => is_secret,
+        _ => false,
     }
 }
 

@@ -45,13 +45,16 @@ impl Events {
             .map(|event| (text(&event["resourceUrn"]), text(&event["message"])))
     }
 
-    /// Whether the run came to its end without an error. A wrapper may lose the exit status.
+    /// Whether the run came to its end without an error. A wrapper may lose the exit status,
+    /// and Pulumi exits with 0 after some errors of a YAML program.
     pub fn are_complete(&self, is_preview: bool) -> bool {
+        let is_error = |event: &Json| event["severity"] == "error" && event["ephemeral"] != true;
         let summary = self.all("summaryEvent").next_back();
         summary.is_some_and(|summary| {
             summary["isPreview"].as_bool().is_none_or(|it| it == is_preview)
                 && summary["result"].as_str().is_none_or(|it| matches!(it, "succeeded" | ""))
         }) && self.all("resOpFailedEvent").next().is_none()
+            && !self.all("diagnosticEvent").any(is_error)
     }
 }
 

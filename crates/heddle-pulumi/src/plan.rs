@@ -17,7 +17,7 @@ use crate::events::{Events, name_in};
 use crate::session::Session;
 use crate::state::{self, State};
 use crate::values::{self, fields, text};
-use crate::{PROVIDER_PREFIX, changes, outputs};
+use crate::{PROVIDER_PREFIX, REFERENCE_TYPE, changes, outputs};
 
 /// The outputs that other stacks will have, marked as Pulumi marks them.
 pub type Planned = BTreeMap<Name, Value>;
@@ -112,6 +112,25 @@ impl<'a> Planner<'a> {
         Ok(true)
     }
 
+    fn serve_those_read(&mut self) -> Result<bool, Failure> {
+        let mut has_gained = false;
+        if self.session.private.is_some() {
+            for name in self.read.clone() {
+                has_gained |= self.serve(&name)?;
+            }
+        }
+        Ok(has_gained)
+    }
+
+    /// An error may quote another stack's secret, and a failed preview saves no plan that marks it.
+    fn learn_secrets_read(&self, events: &Events) {
+        let references = events.steps().filter(|step| step["type"] == REFERENCE_TYPE);
+        for name in references.filter_map(|step| step["new"]["inputs"]["name"].as_str()) {
+            // What cannot be decrypted here, the program did not get either.
+            let _ = self.session.export(name, true);
+        }
+    }
+
     /// `verb` with all that the preview and the apply have in common. heddle's own options come
     /// last, so that they win.
     pub fn command(&self, cli: &Cli, verb: &str) -> Command {
@@ -134,29 +153,23 @@ impl<'a> Planner<'a> {
             let (cli, verb) = (self.session.cli(), if destroy { "destroy" } else { "preview" });
             let mut command = self.command(cli, verb);
             match destroy {
-                true => command.arg("--preview-only"),
+                // Pulumi would remove the stack even after a preview.
+                true => command.args(["--preview-only", "--remove=false"]),
                 // The events hide secrets even so; only the private file has them.
                 false => command.arg("--show-secrets").arg("--save-plan").arg(&file),
             };
             let finished = cli.run(&mut command)?;
             let events = Events::of(&finished);
             self.read.extend(events.steps().filter_map(|step| state::referred_to(&step["new"])));
-            if finished.succeeded() && events.are_complete(true) {
-                break events;
+            // A program may carry on without a stack that it could not read.
+            if self.serve_those_read()? {
+                continue;
             }
-            let mut has_gained = false;
-            for name in self
-                .read
-                .clone()
-                .iter()
-                .filter(|_| self.session.private.is_some())
-                .collect::<Vec<_>>()
-            {
-                has_gained |= self.serve(name)?;
-            }
-            if !has_gained {
+            if !finished.succeeded() || !events.are_complete(true) {
+                self.learn_secrets_read(&events);
                 return Err(self.session.errors(verb, &finished));
             }
+            break events;
         };
         let mut saved = Json::Null;
         if !destroy {

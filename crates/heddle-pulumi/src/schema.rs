@@ -115,7 +115,7 @@ fn is_own(project: &Project, key: &str) -> bool {
     project.qualified(key).split(':').next() == Some(&project.name)
 }
 
-fn is_secret(declaration: &Node) -> bool {
+pub fn is_secret(declaration: &Node) -> bool {
     declaration.text_at(&["secret"]) == Some("true")
 }
 

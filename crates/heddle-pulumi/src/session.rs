@@ -67,14 +67,16 @@ impl<'a> Session<'a> {
         let mut directory = real_directory.clone();
         if is_in_copy {
             directory = scratch.mirror(&real_directory);
-            // It would write through the link to a virtual environment.
-            env.insert("PYTHONDONTWRITEBYTECODE".to_owned(), "1".to_owned());
+            env.extend(copy::VARIABLES.map(|(name, value)| (name.to_owned(), value.to_owned())));
         }
         let binary = job.settings.binary.as_deref();
         let mut real = Cli::new(context, binary, env, launch, directory).map_err(failure)?;
         if is_in_copy {
             copy::inputs(&mut scratch, job, &context.checkout).map_err(failure)?;
             copy::ignored(&mut scratch, job, &context.checkout).map_err(failure)?;
+            if !detail.project.is_yaml() {
+                scratch.point_at_git().map_err(failure)?;
+            }
         }
         let given = real.env.get(backend::VARIABLE).map(String::as_str).filter(|it| !it.is_empty());
         let given = given.or(detail.project.document.text_at(&["backend", "url"]));

@@ -118,13 +118,26 @@ fn settled(text: Option<String>) -> String {
     text.unwrap_or_else(|| UNSETTLED.to_owned())
 }
 
-/// The value of a variable that is assigned once.
+/// The value of a variable that is assigned once, on one line, and that no function or loop binds.
 fn definition<'a>(name: &str, source: &'a str) -> Option<&'a str> {
-    let assignments = regex!(
-        r"(?m)^[ \t]*(?:\w+[ \t]+){0,3}(\w+)[ \t]*(?::[ \t]*\w+[ \t]*)?[:+]?=[ \t]*([^=\r\n][^;\r\n]*)"
+    let assignment = regex!(r"^\w+[ \t]*(?::[ \t]*\w+[ \t]*)?[:+]?=[ \t]*([^=>\r\n][^;\r\n]*)");
+    let bindings = regex!(
+        r"(?x) \b(?:def|function|func|constructor|public|private|static)\b[^=\n(]*\([^)]*\)(?:\s*\w+\([^)]*\))?
+             | (?:\([^()]*\)[^=()\n]*|\w+\s*)[=-]> | \blambda\b[^:\n]* | \bfor(?:each)?\b[^\n]*?\s(?:in|of|:=|:)\s"
     );
-    let mut values = assignments.captures_iter(source).filter(|found| &found[1] == name);
-    let only = values.next()?.get(2)?.as_str();
+    let words = |text: &'a str| regex!(r"\w+").find_iter(text);
+    if bindings.find_iter(source).any(|it| words(it.as_str()).any(|word| word.as_str() == name)) {
+        return None;
+    }
+    let starts = words(source).filter(|word| word.as_str() == name).map(|word| word.start());
+    let mut values = starts.filter_map(|start| {
+        let value = assignment.captures(&source[start..])?.get(1)?;
+        let goes_on = source[start + value.end()..].trim_start().starts_with(['+', '?', '.', '|']);
+        // Python's `name=name` is no definition.
+        let is_passed_on = value.as_str().split([',', ')']).next() == Some(name);
+        (!is_passed_on).then_some((!goes_on).then_some(value))
+    });
+    let only = values.next()??.as_str();
     values.next().is_none().then_some(only)
 }
 

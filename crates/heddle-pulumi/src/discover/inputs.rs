@@ -1,13 +1,13 @@
 //! The files that reach a program. Those of a YAML program are known exactly. For any other it
 //! is the project's directory, and whatever its code and manifests name elsewhere.
 
-use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use heddle_engines::{Files, Input, Via};
 use heddle_source::{EntryKind, LineIndex, RepoPath, Tree};
-use serde_json::Value as Json;
+use heddle_yaml::Node;
 
+use super::packages::Packages;
 use super::{Project, descendants};
 use crate::STATE_DIRECTORY;
 
@@ -43,11 +43,16 @@ const MANIFESTS: [&str; 25] = [
     "settings.gradle",
     "gradle.properties",
 ];
-const FILE_FUNCTIONS: [&str; 3] = ["fn::readFile", "fn::fileAsset", "fn::fileArchive"];
+const FILE_FUNCTIONS: [&str; 5] =
+    ["fn::readFile", "fn::fileAsset", "fn::fileArchive", "fn::fileBase64", "fn::fileBase64Sha256"];
+/// Where `pulumi package add` pins the providers of a YAML program.
+const PACKAGE_DECLARATIONS: &str = "sdks";
 
 #[derive(Default)]
 pub struct Program {
     pub inputs: Vec<Input>,
+    /// The directories that are inputs as a whole.
+    pub directories: Vec<RepoPath>,
     /// The text of each file of code.
     pub sources: Vec<(RepoPath, String)>,
 }
@@ -55,8 +60,7 @@ pub struct Program {
 pub struct Finder<'a> {
     tree: &'a dyn Tree,
     projects: &'a BTreeSet<RepoPath>,
-    /// The directory of each npm package in the repository, by name.
-    packages: OnceCell<BTreeMap<String, RepoPath>>,
+    packages: Packages<'a>,
 }
 
 /// The search for one program's files.
@@ -72,35 +76,35 @@ struct Search<'a> {
 
 impl<'a> Finder<'a> {
     pub fn new(tree: &'a dyn Tree, projects: &'a BTreeSet<RepoPath>) -> Self {
-        Self { tree, projects, packages: OnceCell::new() }
+        Self { tree, projects, packages: Packages::new(tree) }
     }
 
     pub fn program(&self, project: &Project) -> Program {
+        self.search(project, |search| {
+            search.add(&project.file, &Via::default());
+            if project.is_yaml() {
+                search.start_from_yaml();
+            } else {
+                search.start_from_directory();
+            }
+        })
+    }
+
+    /// What the config in a stack's file names.
+    pub fn configured(&self, project: &Project, document: &Node) -> Program {
+        let config = document.get("config").into_iter();
+        self.search(project, |search| config.for_each(|it| search.add_paths_in(it)))
+    }
+
+    fn search(&self, project: &Project, start: impl FnOnce(&mut Search)) -> Program {
         let (pending, seen, aliases, program) = Default::default();
         let mut search = Search { finder: self, project, pending, seen, aliases, program };
-        search.add(&project.file, &Via::default());
-        if project.is_yaml() {
-            search.start_from_yaml();
-        } else {
-            search.start_from_directory();
-        }
+        start(&mut search);
         while let Some((path, via)) = search.pending.pop() {
             search.visit(&path, &via);
         }
         search.program.sources.sort();
         search.program
-    }
-
-    fn package(&self, name: &str) -> Option<&RepoPath> {
-        let find_all = || {
-            let files = self.tree.files().iter().filter(|it| it.file_name() == "package.json");
-            let named = files.filter_map(|file| {
-                let manifest: Json = serde_json::from_str(&self.tree.read_text(file).ok()?).ok()?;
-                Some((manifest["name"].as_str()?.to_owned(), file.parent()?))
-            });
-            named.collect()
-        };
-        self.packages.get_or_init(find_all).get(name)
     }
 }
 
@@ -116,37 +120,47 @@ impl Search<'_> {
     fn start_from_yaml(&mut self) {
         let project = self.project;
         project.main_files().iter().for_each(|file| self.add(file, &Via::default()));
-        let main = project.main();
-        let directory = match self.finder.tree.kind(&main) {
-            Some(EntryKind::Directory) => main,
-            _ => main.parent().unwrap_or_default(),
-        };
-        for (key, node) in project.program.iter().flat_map(descendants) {
+        self.add(&self.working_directory().child(PACKAGE_DECLARATIONS), &Via::default());
+        project.program.iter().for_each(|document| self.add_paths_in(document));
+    }
+
+    fn working_directory(&self) -> RepoPath {
+        let main = self.project.main();
+        match self.finder.tree.kind(&main) {
+            Some(EntryKind::File) => main.parent().unwrap_or_default(),
+            _ => main,
+        }
+    }
+
+    fn add_paths_in(&mut self, document: &Node) {
+        let directory = self.working_directory();
+        for (key, node) in descendants(document) {
             let text = node.text().unwrap_or("${}");
             let is_file = FILE_FUNCTIONS.iter().any(|name| name.eq_ignore_ascii_case(key));
             // Providers take paths as plain text, and so do `packages` and `plugins`.
-            let is_path = ["./", "../", "${pulumi.cwd}/"].iter().any(|it| text.starts_with(it))
-                || !text.is_empty()
-                    && directory.join(text).and_then(|it| existing(self.finder.tree, it)).is_some();
-            if !is_file && !is_path {
+            let start = regex!(r"^(?:\.\.?|\$\{pulumi\.(?:cwd|rootDirectory)\})/");
+            let path = directory.join(text).filter(|_| !text.is_empty() && text != ".git");
+            let exists = path.is_some_and(|path| self.finder.tree.kind(&path).is_some());
+            if !is_file && !exists && !start.is_match(text) {
                 continue;
             }
-            let text = text.replace("${pulumi.cwd}", ".");
+            let (from, text) = match text.strip_prefix("${pulumi.rootDirectory}") {
+                Some(rest) => (&self.project.directory, format!(".{rest}")),
+                None => (&directory, text.replace("${pulumi.cwd}", ".")),
+            };
             let settled = match text.split_once("${") {
                 Some((start, _)) => start.rsplit_once('/').map_or("", |split| split.0),
                 None => &text,
             };
             let via = Via::default().then(format!("named at {}", node.location));
-            directory.join(settled).iter().for_each(|path| self.add(path, &via));
+            from.join(settled).iter().for_each(|path| self.add(path, &via));
         }
     }
 
     fn start_from_directory(&mut self) {
         let (tree, project) = (self.finder.tree, self.project);
         self.add(&project.directory, &Via::default());
-        let main = project.main();
-        let is_file = tree.kind(&main) == Some(EntryKind::File);
-        let main = if is_file { main.parent().unwrap_or_default() } else { main };
+        let main = self.working_directory();
         if !main.starts_with(&project.directory) {
             self.add(&main, &Via::default().then(format!("`main` in {}", project.file)));
         }
@@ -170,6 +184,7 @@ impl Search<'_> {
             self.program.inputs.push(Input { files, via: via.clone() });
             return self.read(path, via);
         }
+        self.program.directories.push(path.clone());
         // Each side lists its own entries, so between them they have what is added or deleted.
         let names = files.iter().filter_map(|file| file.strip_prefix(path)?.split('/').next());
         for name in BTreeSet::from_iter(names) {
@@ -198,7 +213,7 @@ impl Search<'_> {
         }
         let Ok(text) = tree.read_text(file) else { return };
         let (directory, lines) = (file.parent().unwrap_or_default(), LineIndex::new(&text));
-        let mut named = Vec::new();
+        let mut named = self.finder.packages.named_in(file, &text);
         for found in regex!(r#"(?:\.\.?[/\\]+)+[\w@./\\-]*|["']\.\.["']"#).find_iter(&text) {
             let relative = found.as_str().trim_matches(['"', '\'']).replace('\\', "/");
             // An import starts from the file, and any other path from where the program runs.
@@ -206,24 +221,9 @@ impl Search<'_> {
             let path = starts.iter().find_map(|start| existing(tree, start.join(&relative)?));
             named.extend(path.map(|path| (path, found.start())));
         }
-        if name == "package.json" {
-            let manifest: Json = serde_json::from_str(&text).unwrap_or_default();
-            let lists = ["dependencies", "devDependencies"].map(|key| manifest[key].as_object());
-            for name in lists.into_iter().flatten().flat_map(|list| list.keys()) {
-                let offset = text.find(&format!("\"{name}\"")).unwrap_or_default();
-                named.extend(self.finder.package(name).map(|path| (path.clone(), offset)));
-            }
-        }
         for (alias, path) in self.aliases.iter().filter(|_| is_source) {
             let import = ['"', '\''].iter().find_map(|quote| text.find(&format!("{quote}{alias}")));
             named.extend(import.map(|offset| (path.clone(), offset)));
-        }
-        if let Some((module, top)) = name.ends_with(".go").then(|| go_module(tree, file)).flatten()
-        {
-            for (offset, start) in text.match_indices(&format!("\"{module}/")) {
-                let package = text[offset + start.len()..].split('"').next().unwrap_or_default();
-                named.extend(top.join(package).map(|path| (path, offset)));
-            }
         }
         for (path, offset) in named {
             // All that is in the project's directory is an input already, or another project's.
@@ -272,13 +272,6 @@ fn aliases(tree: &dyn Tree, directory: &RepoPath) -> Vec<(String, RepoPath)> {
         }
     }
     found
-}
-
-/// The name and directory of the module that a Go file belongs to.
-fn go_module(tree: &dyn Tree, file: &RepoPath) -> Option<(String, RepoPath)> {
-    let top = file.ancestors().skip(1).find(|above| tree.has_file(&above.child("go.mod")))?;
-    let text = tree.read_text(&top.child("go.mod")).ok()?;
-    Some((regex!(r"(?m)^module\s+(\S+)").captures(&text)?[1].to_owned(), top))
 }
 
 /// Were a saved change set an input, saving it would make it stale.

@@ -4,6 +4,7 @@ mod expression;
 mod inputs;
 mod misnamed;
 mod names;
+mod packages;
 mod project;
 mod references;
 
@@ -29,6 +30,8 @@ pub struct Detail {
     pub stack: Option<String>,
     /// The files of a program that is not YAML.
     pub sources: Arc<Vec<RepoPath>>,
+    /// The directories that are inputs as a whole.
+    pub directories: Vec<RepoPath>,
     /// Its code has a `StackReference`.
     pub has_references: bool,
     /// The names of all the project's stacks.
@@ -82,6 +85,19 @@ pub fn discover(context: &Context, side: &Side) -> Discovery {
         let calls = references::in_sources(&program.sources);
         let siblings = Arc::new(Vec::from_iter(stacks.iter().filter_map(|it| it.1.clone())));
         for (id, name) in stacks {
+            let (mut inputs, mut diagnostics) = (program.inputs.clone(), project.errors.clone());
+            let mut document = Node::null(Location::new(&project.file, 0));
+            if let Some(name) = &name {
+                let files = inputs::through_links(tree, &project.stack_file(name));
+                let input = |file| Input { files: Files::One(file), via: Via::default() };
+                inputs.extend(files.map(input));
+                match validated(name).and_then(|()| project.stack_document(tree, name)) {
+                    Ok(read) => document = read,
+                    Err(error) => diagnostics.push(error),
+                }
+            }
+            let configured = finder.configured(&project, &document);
+            inputs.extend(configured.inputs);
             let mut stack = Stack {
                 state: names.state(&id),
                 id,
@@ -90,28 +106,18 @@ pub fn discover(context: &Context, side: &Side) -> Discovery {
                 reads: Vec::new(),
                 loose_reads: Vec::new(),
                 after: Vec::new(),
-                inputs: program.inputs.clone(),
-                diagnostics: project.errors.clone(),
+                inputs,
+                diagnostics,
                 detail: Arc::new(Detail {
                     project: project.clone(),
                     stack: name.clone(),
                     sources: Arc::clone(&sources),
-                    has_references: !calls.is_empty()
-                        || references::in_yaml(&project).next().is_some(),
+                    directories: [&program.directories[..], &configured.directories].concat(),
+                    has_references: references::are_any(&project, &calls),
                     siblings: siblings.clone(),
                     names: names.clone(),
                 }),
             };
-            let mut document = Node::null(Location::new(&project.file, 0));
-            if let Some(name) = &name {
-                let files = inputs::through_links(tree, &project.stack_file(name));
-                let input = |file| Input { files: Files::One(file), via: Via::default() };
-                stack.inputs.extend(files.map(input));
-                match validated(name).and_then(|()| project.stack_document(tree, name)) {
-                    Ok(read) => document = read,
-                    Err(error) => stack.diagnostics.push(error),
-                }
-            }
             let settings = config.settings(&stack.id, &stack.path);
             let scope = expression::Scope {
                 project: &project,

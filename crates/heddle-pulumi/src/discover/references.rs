@@ -23,15 +23,22 @@ pub fn in_sources(sources: &[(RepoPath, String)]) -> Vec<Call<'_>> {
     let mut calls = Vec::new();
     for (file, source) in sources.iter().filter(|(_, source)| source.contains("StackReference")) {
         let lines = LineIndex::new(source);
-        for call in regex!(r"\b(New)?StackReference\s*\(").captures_iter(source) {
+        // Under another name, or without brackets, it may refer to any stack.
+        let uses = regex!(
+            r#"(?x) \b(?<go>New)?StackReference (?:\??\s+\w+\s*=\s*new)? \s*(?<arguments>\()
+                  | \bStackReference\s+(?:as\s|\$?") | \bextends\s+[\w.]*StackReference\b
+                  | \bclass\s+\w+\s*[(:]\s*[\w.]*StackReference\b"#
+        );
+        for call in uses.captures_iter(source) {
             let span = call.get_match().range();
             let line = source[..span.start].rsplit('\n').next().unwrap_or_default().trim_start();
             if ["//", "#", "*", "/*"].iter().any(|comment| line.starts_with(comment)) {
                 continue;
             }
             // Go passes a context first.
-            let arguments = split(&source[span.end..], ',');
-            let arguments = arguments.get(usize::from(call.get(1).is_some())..).unwrap_or_default();
+            let arguments = call.name("arguments").map(|_| split(&source[span.end..], ','));
+            let (arguments, skipped) = (arguments.unwrap_or_default(), call.name("go").is_some());
+            let arguments = arguments.get(usize::from(skipped)..).unwrap_or_default();
             let location = Location::new(file, lines.line(span.start));
             calls.push(Call { location, target: target(arguments).unwrap_or_default(), source });
         }
@@ -55,11 +62,22 @@ fn target<'a>(arguments: &[&'a str]) -> Option<&'a str> {
 }
 
 /// Each with its key in the program.
-pub fn in_yaml(project: &Project) -> impl Iterator<Item = (&str, &Node)> {
+fn in_yaml(project: &Project) -> impl Iterator<Item = (&str, &Node)> {
     let resources = project.program.iter().filter_map(|it| it.get("resources"));
     resources
         .flat_map(Node::entries)
         .filter(|(_, it)| it.text_at(&["type"]) == Some(REFERENCE_TYPE))
+}
+
+/// The stack and the output of each `fn::stackReference`, the older form.
+fn in_functions(project: &Project) -> impl Iterator<Item = (&Node, &Node)> {
+    let nodes = project.program.iter().flat_map(descendants);
+    let calls = nodes.filter(|(key, _)| key.eq_ignore_ascii_case("fn::stackReference"));
+    calls.filter_map(|(_, call)| call.items().first().zip(call.items().get(1)))
+}
+
+pub fn are_any(project: &Project, calls: &[Call]) -> bool {
+    !calls.is_empty() || in_yaml(project).next().is_some() || in_functions(project).next().is_some()
 }
 
 /// Adds the stack's reads.
@@ -69,8 +87,9 @@ pub fn link(stack: &mut Stack, scope: &Scope, calls: &[Call], names: &Names) {
         let name = resource.at(&["properties", "name"]).or(resource.get("name"));
         (resource.location.clone(), name.map_or(key.to_owned(), |name| scope.yaml(name)))
     });
+    let in_functions = in_functions(project).map(|(it, _)| (it.location.clone(), scope.yaml(it)));
     let in_code = calls.iter().map(|it| (it.location.clone(), scope.code(it.target, it.source)));
-    let written: Vec<_> = (in_yaml.chain(in_code))
+    let written: Vec<_> = (in_yaml.chain(in_functions).chain(in_code))
         .map(|(location, text)| (location, Name::new(&project.name, &starred_once(&text))))
         .collect();
     // Config that names a stack is likely what an unsettled reference uses, and possibly what
@@ -126,6 +145,9 @@ pub fn outputs_used(detail: &Detail, tree: &dyn Tree) -> Option<BTreeSet<String>
                 used.insert(output.get(1).or(output.get(2))?.as_str().to_owned());
             }
         }
+    }
+    for (_, output) in in_functions(&detail.project) {
+        used.insert(output.text().filter(|name| !name.contains("${"))?.to_owned());
     }
     let uses = regex!(
         r#"(?i)\.outputs\b|\.(?:get|require)_?(?:string|id|int|float64)?(?:output|value)\w*\(\s*(?:(?:pulumi\.String\()?["']([\w.-]+)["']\s*\))?"#

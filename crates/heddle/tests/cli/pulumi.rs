@@ -115,6 +115,15 @@ fn a_change_to_outputs_alone_is_seen_and_reaches_the_reader() {
     repo.apply().ok().never_says("cabbage");
     repo.heddle("outputs pools").ok().never_says("cabbage");
     assert_eq!(repo.output("edge", "header"), "Bearer second-cabbage");
+
+    // Pulumi prints this error with a secret that only `pools` holds, and exits with 0.
+    repo.edit("pools/Pulumi.yaml", "second-", "third-").pulumi("pools", "up --yes -f").ok();
+    repo.edit(
+        "edge/Pulumi.yaml",
+        "Bearer ${up.outputs.key}",
+        "{fn::readFile: '${up.outputs.key}'}",
+    );
+    repo.heddle("plan edge").exits(1).says("Error reading file").never_says("cabbage");
 }
 
 /// Pulumi Cloud is a stand-in here: the file backend, behind a wrapper that names another.
@@ -159,17 +168,27 @@ fn renames_options_and_removals_are_changes() {
     let repo = pulumi_repository(&[]);
     let kept = thing("kept", "name: kept") + "    options: {retainOnDelete: true}\n";
     let (old, guarded) = (thing("old", "name: one"), thing("guarded", "name: two"));
-    repo.project("a", &format!("resources:\n{kept}{old}{guarded}")).deploy().branch("change");
+    let noted = thing("noted", "name: three, note: hush");
+    repo.project("a", &format!("resources:\n{kept}{old}{guarded}{noted}"))
+        .deploy()
+        .branch("change");
+    let noted = noted + "    options: {additionalSecretOutputs: [note]}\n";
     let renamed =
         thing("new", "name: one") + &format!("    options: {{aliases: ['{}']}}\n", urn("a", "old"));
-    repo.project("a", &format!("resources:\n{renamed}{guarded}    options: {{protect: true}}\n"));
-    assert_eq!(steps(&repo.plan(""), "a"), "update guarded, forget kept, move new");
+    repo.project(
+        "a",
+        &format!("resources:\n{renamed}{noted}{guarded}    options: {{protect: true}}\n"),
+    );
+    assert_eq!(steps(&repo.plan(""), "a"), "update guarded, forget kept, move new, update noted");
     repo.apply().ok();
     repo.heddle("plan --all --detailed-exitcode").ok();
 
     repo.git(&["rm", "-rqf", "a"]);
     let set = repo.plan("");
-    assert_eq!(stack(&set, "a")["orphans"], json!([urn("a", "guarded"), urn("a", "new")]));
+    assert_eq!(
+        stack(&set, "a")["orphans"],
+        json!([urn("a", "guarded"), urn("a", "new"), urn("a", "noted")])
+    );
     repo.heddle("down a --yes").exits(1).says("protect");
 }
 
@@ -233,25 +252,45 @@ fn a_broken_program_fails_at_its_line_and_holds_back_its_reader() {
     }
 }
 
+#[test]
+fn an_archive_is_previewed_with_the_files_that_git_ignores() {
+    let repo = pulumi_repository(&[]);
+    repo.project("a", "outputs:\n  code: {fn::fileArchive: ./app}\n")
+        .write(".gitignore", "node_modules\nbundle.js\n")
+        .write("a/app/index.js", "")
+        .write("a/app/bundle.js", "")
+        .write("a/app/node_modules/kit/index.js", "")
+        .deploy();
+    repo.heddle("plan --all --detailed-exitcode").ok();
+
+    repo.heddle("down a --yes").ok();
+    repo.heddle("down a -n -- --remove").ok();
+    repo.pulumi("a", "stack export").ok();
+}
+
 /// A YAML program that a script prints is as closed to heddle as one in another language.
 #[test]
 fn a_program_finds_its_packages_and_build_output_and_is_destroyed_from_the_base() {
     let repo = pulumi_repository(&[]);
     let script = "a=$(cat ../node_modules/kit/a) b=$(cat dist/b) c=$(cat \"$(dirname $PWD)/far\") || exit\n\
-                  echo rebuilt > dist/log\necho \"outputs: {all: $a$b$c}\"\n";
+                  echo rebuilt | tee dist/log .venv/log > /dev/null 2>&1\n\
+                  echo \"outputs: {all: $a$b$c, branch: $(git branch --show-current)}\"\n";
     repo.write(
         "a/Pulumi.yaml",
         "name: a\nruntime: {name: yaml, options: {compiler: sh print.sh}}\n",
     )
     .write("a/Pulumi.dev.yaml", "")
     .write("a/print.sh", script)
-    .write(".gitignore", "node_modules\ndist\n")
+    .write(".gitignore", "node_modules\ndist\n.venv\n")
+    .write("a/uv.lock", "")
+    .write("a/.venv/pyvenv.cfg", "")
     .write("node_modules/kit/a", "a")
     .write("a/dist/b", "b")
     .write("far", "c");
     let set = repo.heddle("plan --all --format json --out a/plan.json").ok().says("`watch`").json();
     assert_eq!(attribute(&set, "a", "output.all", "value")["after"], "abc");
-    assert!(!repo.path("a/dist/log").exists());
+    assert_eq!(attribute(&set, "a", "output.branch", "value")["after"], "main");
+    assert!(!repo.path("a/dist/log").exists() && !repo.path("a/.venv/log").exists());
     repo.heddle("apply a/plan.json").ok();
 
     repo.branch("change");

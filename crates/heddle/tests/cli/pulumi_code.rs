@@ -61,6 +61,17 @@ fn references_are_read_in_each_language() {
         ("a.cs", "var n = new StackReference($\"acme/net/{Deployment.Instance.StackName}\");"),
         ("A.java", "var n = new StackReference(String.format(\"acme/net/%s\", ctx.stackName()));"),
         ("a.ts", "new pulumi.StackReference(lookUp());"),
+        ("a.cs", "StackReference n = new(\"acme/net/prod\");"),
+        ("a.fs", "let n = StackReference $\"{network}\""),
+        ("a.ts", "import { StackReference as Link } from 'sdk';\nnew Link(network);"),
+        ("a.py", "class Link(pulumi.StackReference): network"),
+        ("a.py", "name = 'acme/net/prod'\nStackReference('n', stack_name=name, name=name)"),
+        // None of these variables has the value that it seems to have.
+        ("a.ts", "const network = 'x';\nconst link = (network) => new StackReference(network);"),
+        ("a.py", "network = 'x'\ndef link(network):\n  return StackReference(network)"),
+        ("a.py", "network = 'x'\nfor network in all:\n  StackReference(network)"),
+        ("a.ts", "let network = 'x';\nif (big) network = pick();\nnew StackReference(network);"),
+        ("a.ts", "const network = 'acme/net/'\n  + pick();\nnew StackReference(network);"),
     ];
     let repo = repository(&[]);
     repo.project("net", "").write("net/Pulumi.prod.yaml", "");
@@ -77,7 +88,9 @@ fn references_are_read_in_each_language() {
     let code = "// new StackReference(\"acme/net/prod\")\nnew StackReference(`acme/net/${pick()}`);\n\
                 new StackReference(\"acme/elsewhere/prod\");";
     repo.write("vague/Pulumi.yaml", "name: vague\nruntime: nodejs\n").write("vague/index.ts", code);
+    repo.project("older", "variables:\n  id: {fn::stackReference: [acme/net/prod, id]}\n");
     let all = listed(&repo, "");
+    assert_eq!(each(&stack(&all, "older")["reads"], "stack"), "net:prod");
     for (index, (_, code)) in programs.iter().enumerate() {
         assert_eq!(
             each(&stack(&all, &format!("p{index}"))["reads"], "stack"),
@@ -111,7 +124,20 @@ fn a_change_reaches_the_programs_that_use_the_file() {
         .write("go/go.mod", "module example.invalid/infra\n")
         .write("go/parts/db.go", "")
         .write("go/api/Pulumi.yaml", "name: api\nruntime: go\n")
-        .write("go/api/main.go", "import \"example.invalid/infra/parts\"")
+        .write(
+            "go/api/main.go",
+            "import (\n\"example.invalid/infra/parts\"\n\"example.invalid/kit/db\"\n)",
+        )
+        .write("gokit/go.mod", "module example.invalid/kit\n")
+        .write("gokit/db/db.go", "")
+        .write("gokit/unused/unused.go", "")
+        .write("py/jobs/Pulumi.yaml", "name: jobs\nruntime: python\n")
+        .write("py/jobs/Pulumi.dev.yaml", "config:\n  jobs:site: ../../www\n")
+        .write("py/jobs/pyproject.toml", "[project]\ndependencies = [\"Shop_Kit>=1\"]\n")
+        .write("py/jobs/__main__.py", "import web\nfrom common.tags import all")
+        .write("py/src/common/tags.py", "")
+        .write("pykit/pyproject.toml", "[project]\nname = \"shop-kit\"\n")
+        .write("www/index.html", "")
         .write(
             "web/inner/Pulumi.yaml",
             "name: inner\nruntime: yaml\nvariables:\n  x: {fn::readFile: ../../motd}\n",
@@ -127,7 +153,13 @@ fn a_change_reaches_the_programs_that_use_the_file() {
         ("dns/index.ts", "web"),
         ("go/parts/db.go", "go/api"),
         ("go/go.mod", "go/api"),
+        ("gokit/db/db.go", "go/api"),
+        ("gokit/unused/unused.go", ""),
+        ("py/src/common/tags.py", "py/jobs"),
+        ("pykit/added.py", "py/jobs"),
+        ("www/index.html", "py/jobs"),
         ("motd", "web/inner"),
+        ("web/inner/sdks/toy/toy.yaml", "web/inner"),
         ("web/inner/notes.md", ""),
     ] {
         let before = std::fs::read(repo.path(file)).ok();

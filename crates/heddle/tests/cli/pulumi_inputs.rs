@@ -13,12 +13,19 @@ output "login" {
   value     = "top: 'rhubarb' #1\n"
   sensitive = true
 }
+output "door" { value = "on the left" }
+output "db" {
+  value     = { port = 5432 }
+  sensitive = true
+}
 "#;
 const PROGRAM: &str = "\
 config:
   shape: {type: object}
   login: {type: string, secret: true}
   release: {type: string}
+  door: {type: string, secret: true}
+  db: {secret: true}
 resources:
   it:
     type: toy:index:Thing
@@ -27,6 +34,7 @@ outputs:
   name: ${it.name}
   shape: ${shape}
   release: ${release}
+  db: ${db}
   encoded: {fn::toBase64: 'as ${login}'}
 ";
 const SINK: &str = r#"
@@ -41,6 +49,8 @@ binary = "tofu"
 [stack.middle]
 inputs.shape = { from = "source", output = "shape" }
 inputs.login = { from = "source", output = "login" }
+inputs.door = { from = "source", output = "door" }
+inputs.db = { from = "source", output = "db" }
 [stack.sink]
 inputs.name = { from = "middle", output = "name" }
 inputs.encoded = { from = "middle", output = "encoded" }
@@ -71,6 +81,7 @@ fn values_unknowns_and_secrecy_cross_in_both_directions() {
 
     let applied = repo.pulumi("middle", "stack output --json --show-secrets").ok().json();
     assert_eq!(applied["shape"], json!({"zones": ["a", "007"], "size": 3, "open": true}));
+    assert_eq!(applied["db"], json!({"port": 5432}));
     assert_eq!(applied["release"], "yes: no");
     assert_eq!(applied["encoded"], "YXMgdG9wOiAncmh1YmFyYicgIzEK");
     assert_eq!(repo.output("sink", "label"), format!("of {}", text(&applied["name"])));
