@@ -23,11 +23,13 @@ mod render;
 mod secrets;
 mod selection;
 mod settings;
+mod shop;
 mod solver;
 mod support;
 mod terragrunt;
 mod terragrunt_discovery;
 mod terragrunt_secrets;
+mod terragrunt_waves;
 mod up_down;
 
 #[test]
