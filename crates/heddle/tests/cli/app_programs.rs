@@ -386,6 +386,7 @@ fn what_is_behind_an_api_is_not_replaced_by_making_its_namesake_first() {
         assert!(!is_upstream || !block.contains("aws_lambda_function."), "{block}");
     }
     assert_holds(&code, &["-f/invocations\"", "depends_on = [aws_lambda_function.f]"]);
+    assert_holds(&code, &["function_name = aws_lambda_function.f.id"]);
 }
 
 #[test]
