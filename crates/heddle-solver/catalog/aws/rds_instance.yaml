@@ -103,6 +103,11 @@ lower:
     resource: random_password
     if: not self.Password
     with: {length: 30, special: false}
+  # The snapshot outlives the database, so the next database of this name needs another.
+  snapshot:
+    resource: random_id
+    if: not self.SkipFinalSnapshot
+    with: {byte_length: 4}
   credentials:
     resource: aws_secretsmanager_secret_version
     with: {secret_id: =self.CredentialsSecret#Arn, secret_string: =self#CredentialsSecretValue}
@@ -113,7 +118,9 @@ lower:
       password: =self#Password
       publicly_accessible: false
       copy_tags_to_snapshot: true
-      final_snapshot_identifier: =not self.SkipFinalSnapshot and name(self) + '-final'
+      final_snapshot_identifier:
+        $if: not self.SkipFinalSnapshot
+        $then: ${name(self)}-final-${part('snapshot', 'hex')}
 lookup:
   main: {data: aws_db_instance, with: {db_instance_identifier: "=last_part(self.Arn, ':')"}}
 exports: {database_endpoints: Endpoint, database_secret_arns: CredentialsArn}
