@@ -26,39 +26,40 @@ fn on_moto(tools: &[&str]) -> (Sandbox, Moto) {
 }
 
 #[test]
-fn a_replaced_vpc_ripples_through_three_roots_and_applies_from_a_fresh_clone() {
+fn a_replaced_topic_ripples_through_three_roots_and_applies_from_a_fresh_clone() {
     let (repo, _moto) = on_moto(&["tofu", "provider-aws"]);
     repo.write(
-        "net/main.tf",
-        backend("net")
-            + "resource \"aws_vpc\" \"main\" { cidr_block = \"10.0.0.0/16\" }\n\
-               output \"vpc\" { value = { id = aws_vpc.main.id, cidr = aws_vpc.main.cidr_block } }\n",
+        "bus/main.tf",
+        backend("bus")
+            + "resource \"aws_sns_topic\" \"main\" { name = \"first\" }\n\
+               output \"topic\" { value = { arn = aws_sns_topic.main.arn, name = aws_sns_topic.main.name } }\n",
     )
     .write(
-        "subnets/main.tf",
-        backend("subnets")
-            + &read("net")
-            + "locals { vpc = data.terraform_remote_state.net.outputs.vpc }\n\
-               resource \"aws_subnet\" \"a\" {\n vpc_id = local.vpc.id\n cidr_block = cidrsubnet(local.vpc.cidr, 8, 1)\n}\n\
-               output \"id\" { value = aws_subnet.a.id }\n",
+        "logs/main.tf",
+        backend("logs")
+            + &read("bus")
+            + "locals { topic = data.terraform_remote_state.bus.outputs.topic }\n\
+               resource \"aws_cloudwatch_log_group\" \"a\" {\n name = upper(local.topic.name)\n \
+               tags = { Topic = local.topic.arn }\n}\n\
+               output \"arn\" { value = aws_cloudwatch_log_group.a.arn }\n",
     )
     .write(
         "app/main.tf",
         backend("app")
-            + &read("subnets")
+            + &read("logs")
             + "resource \"aws_cloudwatch_log_group\" \"app\" {\n name = \"app\"\n \
-               tags = { Subnet = data.terraform_remote_state.subnets.outputs.id }\n}\n",
+               tags = { Logs = data.terraform_remote_state.logs.outputs.arn }\n}\n",
     );
-    repo.deploy().branch("change").edit("net/main.tf", "10.0.", "10.1.").commit();
+    repo.deploy().branch("change").edit("bus/main.tf", "first", "second").commit();
     let set = repo.plan("");
-    assert_eq!(actions(&set, "subnets"), "replace aws_subnet.a, update output.id");
-    assert_eq!(attribute(&set, "subnets", "aws_subnet.a", "vpc_id")["unknown"], true);
-    assert_eq!(attribute(&set, "subnets", "aws_subnet.a", "cidr_block")["after"], "10.1.1.0/24");
+    assert_eq!(actions(&set, "logs"), "replace aws_cloudwatch_log_group.a, update output.arn");
+    assert_eq!(attribute(&set, "logs", "aws_cloudwatch_log_group.a", "tags")["unknown"], true);
+    assert_eq!(attribute(&set, "logs", "aws_cloudwatch_log_group.a", "name")["after"], "SECOND");
     assert_eq!(attribute(&set, "app", "aws_cloudwatch_log_group.app", "tags")["unknown"], true);
 
     repo.git(&["clone", "--quiet", ".", "../clone"]);
     Ran::of(repo.command(HEDDLE).current_dir(repo.path("../clone")).args(["apply", PLAN])).ok();
-    assert_eq!(statuses(&repo.plan("--all")), "net unchanged, subnets unchanged, app unchanged");
+    assert_eq!(statuses(&repo.plan("--all")), "bus unchanged, logs unchanged, app unchanged");
 }
 
 #[test]
