@@ -83,7 +83,9 @@ impl Workspace {
         if !selection.ids().any(is_compared) {
             return Ok(());
         }
-        self.compare_with(None).or_else(|error| self.compare_with(Some("HEAD")).map_err(|_| error))
+        self.compare_with(None).or_else(|_| self.compare_with(Some("HEAD"))).map_err(|error| {
+            error.help("Some of these stacks are shown as a difference from a commit. Make one.")
+        })
     }
 
     /// A directory names its own stacks, or if it has none, those below it. Anything else names
