@@ -116,6 +116,8 @@ fn renames_move_every_part_and_change_no_deployed_name() {
     assert_snapshot!(moves.iter().map(|(from, to)| format!("{from} -> {to}\n")).collect::<String>(), @r#"
     random_password.a_password -> random_password.b_password
     random_password.b_password -> random_password.c_password
+    random_id.a_snapshot -> random_id.b_snapshot
+    random_id.b_snapshot -> random_id.c_snapshot
     aws_secretsmanager_secret_version.a_credentials -> aws_secretsmanager_secret_version.b_credentials
     aws_secretsmanager_secret_version.b_credentials -> aws_secretsmanager_secret_version.c_credentials
     aws_db_instance.a -> aws_db_instance.b
