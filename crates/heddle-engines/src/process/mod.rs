@@ -56,8 +56,9 @@ impl Processes {
         }
     }
 
+    /// Ends each running engine at once, and all that it has started.
     pub fn kill(&self) {
-        self.running().children.keys().copied().for_each(interrupt::kill);
+        interrupt::kill(self.running().children.keys().copied());
     }
 
     /// Runs a command to its end. After an interrupt it fails with [`ErrorKind::Interrupted`].
@@ -133,4 +134,27 @@ fn read_from(file: &File, offset: u64) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; file.metadata()?.len().saturating_sub(offset) as usize];
     file.read_exact_at(&mut bytes, offset)?;
     Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kill_reaches_what_an_engine_started_in_another_group_and_no_other_process() {
+        let directory = tempfile::tempdir().unwrap();
+        let pipe = directory.path().join("pipe");
+        assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+        let mut bystander = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let mut engine = Command::new("bash");
+        engine.args(["-c", "set -m; (sleep 20; echo survived) > $0 & wait"]).arg(&pipe);
+        let processes = Processes::default();
+        std::thread::scope(|scope| {
+            scope.spawn(|| assert_eq!(processes.run(&mut engine).unwrap().code, None));
+            let plugin = File::open(&pipe).unwrap();
+            processes.kill();
+            assert_eq!(io::read_to_string(plugin).unwrap(), "");
+        });
+        assert!(bystander.wait().unwrap().success());
+    }
 }
