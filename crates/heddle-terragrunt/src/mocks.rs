@@ -40,7 +40,8 @@ pub fn always_mocked(unit: &Unit, dependency: &Dependency, is_skipped: bool) -> 
 
 /// The problem of a dependency whose outputs Terragrunt went on without. It takes the mocks after
 /// any error that says `NotFound` or `NoSuchKey`, whether from a role, a download or a hook.
-pub fn unfetched(unit: &Unit, dependency: &Dependency, target: &RepoPath) -> Option<Diagnostic> {
+pub fn unfetched(unit: &Unit, dependency: &Dependency) -> Option<Diagnostic> {
+    let target = dependency.target.as_ref().map_or("the dependency".into(), RepoPath::to_string);
     (dependency.mocks != Val::Null && !uses_of(unit, dependency).is_empty()).then(|| {
         Diagnostic::error(format!("Terragrunt did not read {target}, so its mocks may be in use"))
             .at(dependency.location.clone())

@@ -42,6 +42,8 @@ pub struct Unit {
     /// Set if a `terragrunt.stack.hcl` makes it.
     pub origin: Option<Origin>,
     pub has_remote_state: bool,
+    /// It may have a path that starts where Terragrunt was started, and not at the unit.
+    pub has_relative_path: bool,
     /// It runs commands or builds paths that may lead to any file.
     pub roams: bool,
     /// It calls `sops_decrypt_file`.

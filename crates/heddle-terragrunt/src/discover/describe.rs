@@ -154,6 +154,7 @@ pub fn describe(
         generated: generates.clone(),
         origin: mount.map(|mount| mount.origin.clone()),
         has_remote_state: backend(&top).is_some(),
+        has_relative_path: has_relative_path(&top),
         roams: findings.roams || mount.is_some(),
         decrypts: findings.decrypts || mount.is_some_and(|mount| mount.findings.decrypts),
     };
@@ -273,6 +274,19 @@ fn binary(reading: &Reading, settings: &StackSettings, top: &Block) -> Option<St
         );
     }
     chosen.or_else(|| written.as_str().map(str::to_owned))
+}
+
+fn has_relative_path(top: &Block) -> bool {
+    let may_be_relative = |path: &Val| {
+        *path != Val::Null && path.shapes().iter().any(|it| !it.prefix().starts_with('/'))
+    };
+    let has_one = |value: &Val| match value.items() {
+        Some(paths) => paths.iter().any(may_be_relative),
+        None => may_be_relative(value),
+    };
+    let blocks = top.blocks_of("terraform").flat_map(|terraform| &terraform.blocks);
+    let values = blocks.flat_map(|it| [it.value("working_dir"), it.value("optional_var_files")]);
+    values.chain([top.value("download_dir")]).any(has_one)
 }
 
 fn for_plan(terraform: &Block) -> impl Iterator<Item = &Block> {

@@ -188,8 +188,24 @@ impl Run<'_> {
         };
         let mut unfetched = self.read_dependencies().filter(is_unfetched);
         (unit.dependencies.iter().filter(is_unread).find_map(problem))
-            .or_else(|| unfetched.find_map(|(it, target)| mocks::unfetched(unit, it, target)))
+            .or_else(|| unfetched.find_map(|(it, _)| mocks::unfetched(unit, it)))
             .map_or(Ok(()), |it| Err(vec![it]))
+    }
+
+    /// Terragrunt can also take mocks after it was given the outputs, or for just one of their
+    /// readers. Only its warnings show that.
+    pub(super) fn require_no_fallback(&self, warnings: &[String]) -> Result<(), Failure> {
+        let (unit, file) = (self.unit(), self.place(&self.unit().path().child(UNIT_FILE)));
+        let is_mocked = |dependency: &&Dependency| match &dependency.name {
+            _ if self.purpose == Purpose::ReadState => false,
+            Some(name) => {
+                let words = format!(" referenced in {} as {name}, ", file.display());
+                warnings.iter().any(|warning| warning.contains(&words))
+            }
+            None => !warnings.is_empty(),
+        };
+        let mut mocked = unit.dependencies.iter().filter(is_mocked);
+        mocked.find_map(|it| mocks::unfetched(unit, it)).map_or(Ok(()), |it| Err(vec![it]))
     }
 
     /// A unit whose file this one includes or reads keeps it.

@@ -12,6 +12,24 @@ use super::{Purpose, Run};
 /// Where Terragrunt starts to repeat itself.
 const SUMMING_UP: [&str; 2] = ["Run failed", "error occurred"];
 
+/// Removes the warnings from Terragrunt's log, and returns their texts.
+pub(super) fn take_warnings(log: &mut String) -> Vec<String> {
+    let (mut warnings, mut rest) = (Vec::new(), String::new());
+    for line in log.split_inclusive('\n') {
+        // What a hook prints may lack its last line break.
+        let (before, entry) = line.split_at(line.rfind("{\"time\":").unwrap_or(0));
+        match serde_json::from_str::<Json>(entry) {
+            Ok(entry) if entry["level"] == "warn" => {
+                warnings.extend(entry["msg"].as_str().map(str::to_owned));
+                rest.push_str(before);
+            }
+            _ => rest.push_str(line),
+        }
+    }
+    *log = rest;
+    warnings
+}
+
 impl Run<'_> {
     /// Text without the place of the copy, of the checkout or of the cache.
     pub fn portable(&self, text: &str) -> String {
@@ -83,6 +101,10 @@ impl Run<'_> {
         if errors.is_empty() {
             let detail = cause.map_or(log, |cause| cause.replace("error occurred:", ""));
             let error = match finished.succeeded() && detail.trim().is_empty() {
+                true if self.has_started.get() => {
+                    Diagnostic::error("Terragrunt did not finish the unit")
+                        .detail("Its run report does not say that the unit succeeded.")
+                }
                 true => Diagnostic::error("Terragrunt did not run the unit")
                     .detail("Its run report does not say that the unit succeeded."),
                 false => Diagnostic::error("Terragrunt failed").detail(tail(&detail)),

@@ -54,25 +54,25 @@ impl Run<'_> {
         let is_interrupted = || self.task.engine.context.processes.is_interrupted();
         // One unit can stop Terragrunt from starting any, and why a unit did not start is only
         // in the log, which is that of all.
-        if let Ok(Ending { finished: None, row }) = &ending
+        if let Ok(Ending { finished: None, row, .. }) = &ending
             && !row.as_ref().is_some_and(Row::is_conclusive)
             && !self.has_started.get()
             && !is_interrupted()
         {
             ending = self.take_part(step, None, &mut work_once);
         }
-        if is_interrupted() && work.is_some() {
+        if matches!(step, Step::Apply(_)) && work.is_some() {
             self.seat().inspect(|seat| seat.miss_turn());
+        }
+        if is_interrupted() && work.is_some() {
             return Err(Vec::new());
         }
-        let Ending { finished, row } = ending?;
+        let Ending { finished, row, fallbacks } = ending?;
+        self.require_no_fallback(&fallbacks).map_err(|it| self.placed(it))?;
         let silence = || Finished { code: Some(0), stdout: String::new(), stderr: String::new() };
         let finished = finished.unwrap_or_else(silence);
         match (row.as_ref().map(|row| row.result.as_str()), done) {
-            (Some("excluded"), None) => {
-                self.seat().inspect(|seat| seat.miss_turn());
-                Ok(None)
-            }
+            (Some("excluded"), None) => Ok(None),
             (Some("succeeded"), Some(done)) if finished.succeeded() => Ok(Some(done)),
             (_, Some(done)) if self.purpose == Purpose::ReadState && finished.succeeded() => {
                 Ok(Some(done))
@@ -172,7 +172,7 @@ impl Run<'_> {
         if self.task.engine.context.processes.is_interrupted() {
             return Err(Vec::new());
         }
-        if command == "plan" {
+        if matches!(command, "plan" | "apply") {
             self.require_real_outputs()?;
         }
         match command {

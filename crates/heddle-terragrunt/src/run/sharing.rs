@@ -1,6 +1,6 @@
 //! Which units can run in one Terragrunt, each with the result that it would have alone.
 
-use heddle_engines::{Files, Input, regex};
+use heddle_engines::{Files, Input};
 
 use super::Task;
 use super::copy::pin_files;
@@ -28,11 +28,19 @@ impl Task<'_> {
             name.ends_with("_EXPERIMENT_MODE")
                 || name.ends_with("_EXPERIMENT") && value.contains("symlinks")
         });
+        let code = self.code();
+        let mentions = |word: &str| code.iter().any(|text| text.contains(word));
+        // A run has one result of a command in the global cache, and one working directory.
+        let needs_own = unit.has_relative_path
+            || ["--terragrunt-global-cache", "\"PWD\"", "abspath("].into_iter().any(mentions);
+        // Terragrunt's AWS functions take the role of the first unit whose file has the same text.
+        let has_role = mentions("iam_role");
         if is_wrapped
             || has_no_filter
             || follows_links
             || unit.dependencies.iter().any(is_open)
-            || self.uses_what_a_run_has_once()
+            || needs_own
+            || has_role && mentions("get_aws_")
         {
             return None;
         }
@@ -43,7 +51,7 @@ impl Task<'_> {
         });
         let (pins, binary) = (Vec::from_iter(pins), &unit.root.binary);
         let (workspace, engine) = (&job.settings.workspace, (&binary.name, &binary.version));
-        Some(format!("{:?}", (job.removed, launches, workspace, engine, pins, features)))
+        Some(format!("{:?}", (job.removed, launches, workspace, engine, pins, features, has_role)))
     }
 
     /// Terragrunt gives all units of a run the first default that it meets for a `feature`.
@@ -58,16 +66,15 @@ impl Task<'_> {
         Some(found)
     }
 
-    /// A run has one result of a command in the global cache, and one `PWD`.
-    fn uses_what_a_run_has_once(&self) -> bool {
-        let pattern = regex!(r#"--terragrunt-global-cache|"PWD""#);
+    /// The texts of its own file, and of those that it includes or reads.
+    fn code(&self) -> Vec<String> {
         let read = |input: &Input| match &input.files {
             Files::One(file) if file.as_str().ends_with(".hcl") => {
                 self.job.tree.read_text(file).ok()
             }
             _ => None,
         };
-        self.unit.layers.iter().any(|layer| pattern.is_match(&layer.text))
-            || self.job.stack.inputs.iter().filter_map(read).any(|text| pattern.is_match(&text))
+        let layers = self.unit.layers.iter().map(|layer| layer.text.to_string());
+        layers.chain(self.job.stack.inputs.iter().filter_map(read)).collect()
     }
 }

@@ -15,6 +15,7 @@ use serde::Deserialize;
 use super::cache::{cache_owner, has_component};
 use super::checkout::LockFile;
 use super::launch::unstarted;
+use super::messages::take_warnings;
 use crate::relay::{Relay, Reply, Request};
 use crate::{Terragrunt, failure, locked};
 
@@ -55,6 +56,8 @@ pub struct Ending {
     /// `None` if other units took part, as what was printed may be theirs.
     pub finished: Option<Finished>,
     pub row: Option<Row>,
+    /// Terragrunt's warnings, about any unit, that it has taken mocks after an error.
+    pub fallbacks: Vec<String>,
 }
 
 /// A row of the run report.
@@ -91,9 +94,11 @@ pub fn is_filter_syntax(character: char) -> bool {
 impl Wave<'_> {
     /// `command` starts Terragrunt, after `wrapper` words.
     pub fn run(self, command: Command, wrapper: usize, visit: Option<Slot>) {
-        let mut ended = self
-            .finish(command, wrapper, visit)
-            .map(|(finished, rows)| ((self.members.len() == 1).then_some(finished), rows));
+        let mut ended = self.finish(command, wrapper, visit).map(|(mut finished, rows)| {
+            let mut fallbacks = take_warnings(&mut finished.stderr);
+            fallbacks.retain(|warning| warning.contains(", fallback to mock outputs"));
+            ((self.members.len() == 1).then_some(finished), rows, fallbacks)
+        });
         let top = self.top();
         for member in &self.members {
             let name = match member.below(top) {
@@ -102,9 +107,10 @@ impl Wave<'_> {
                 }
                 below => below,
             };
-            let ending = ended.as_mut().map(|(finished, rows)| Ending {
+            let ending = ended.as_mut().map(|(finished, rows, fallbacks)| Ending {
                 finished: finished.take(),
                 row: rows.iter().find(|row| Path::new(&row.name) == name).cloned(),
+                fallbacks: fallbacks.clone(),
             });
             let _ = member.calls.send(Call::End(ending.map_err(|errors| errors.clone())));
         }
@@ -130,7 +136,7 @@ impl Wave<'_> {
     ) -> Result<(Finished, Vec<Row>), Failure> {
         let relay = Relay::new(&self.engine.heddle).map_err(failure)?;
         let report = relay.private("report.json");
-        command.args(["run", "--tf-path"]).arg(relay.program());
+        command.args(["run", "--tf-path"]).arg(relay.program()).env("TG_LOG_LEVEL", "warn");
         if let Some(parallelism) = self.parallelism {
             command.args(["--all", "--no-filters-file", "--no-stack-generate"]);
             command.args(["--parallelism", &parallelism.to_string(), "--report-file"]).arg(&report);

@@ -140,12 +140,17 @@ fn the_mocks_that_terragrunt_takes_after_an_error_are_not_applied() {
   }
 }
 "#;
-    repo.write("a/terragrunt.hcl", hook).write("a/main.tf", NODE).write(
-        "b/terragrunt.hcl",
-        unit(&(dependency("a", "") + "inputs = { trigger = dependency.a.outputs.id }\n")),
-    );
-    repo.heddle("up --all --yes").exits(1).says("Terragrunt did not read a").never_says("mock-");
-    assert!(!repo.path("b/terraform.tfstate").exists());
+    for when in ["before", "after"] {
+        let inputs = format!("inputs = {{ trigger = dependency.{when}.outputs.id }}\n");
+        repo.write(&format!("{when}/terragrunt.hcl"), hook.replace("before", when))
+            .write(&format!("{when}/main.tf"), NODE)
+            .write(&format!("of-{when}/terragrunt.hcl"), unit(&(dependency(when, "") + &inputs)));
+    }
+    let ran = repo.heddle("up --all --yes").exits(1).never_says("mock-");
+    ran.says("Terragrunt did not read before").says("Terragrunt did not read after");
+    for reader in ["of-before", "of-after"] {
+        assert!(!repo.path(&format!("{reader}/terraform.tfstate")).exists());
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Units that are ready together run in one Terragrunt, each as it would alone.
 
-use heddle_testkit::{Ran, Sandbox, tool};
+use heddle_testkit::{Moto, Ran, Sandbox, tool};
 
 use crate::interrupts::{press_ctrl_c, start, wait_for};
 use crate::support::*;
@@ -121,6 +121,60 @@ fn a_unit_has_the_same_result_with_broken_ones_as_alone() {
         assert_eq!(stack(&apart, id), stack(&together, id));
     }
     assert!(stack(&apart, "hook").to_string().contains("refused"));
+}
+
+#[test]
+fn a_relative_path_starts_at_its_own_unit() {
+    let repo = units("tofu");
+    let optional = "terraform {\n  extra_arguments \"own\" {\n    commands = [\"plan\"]\n    \
+                    optional_var_files = [\"own.tfvars\"]\n  }\n}\n";
+    repo.write("a/terragrunt.hcl", unit(""))
+        .write("b/terragrunt.hcl", unit("inputs = { trigger = basename(abspath(\".\")) }\n"))
+        .write("c/terragrunt.hcl", optional)
+        .write("c/main.tf", repo.read("modules/node/main.tf"))
+        .write("c/own.tfvars", "trigger = \"c\"\n");
+    let set = repo.plan("--all");
+    let trigger =
+        |id| attribute(&set, id, "terraform_data.node", "triggers_replace")["after"].clone();
+    assert_eq!(["b", "c"].map(trigger), ["b", "c"]);
+}
+
+#[test]
+fn units_with_the_same_text_each_see_the_account_of_their_own_role() {
+    let (mut repo, moto) = (units("tofu"), Moto::start());
+    // With keys in the environment, Terragrunt's functions assume no role.
+    repo.use_moto(&moto).env.retain(|name, _| !name.contains("ACCESS_KEY"));
+    let keys = "[default]\naws_access_key_id = test\naws_secret_access_key = test\n";
+    repo.write("../home/.aws/credentials", keys);
+    let code = "iam_role = \"arn:aws:iam::${basename(get_terragrunt_dir())}:role/deploy\"\n\
+                inputs = { trigger = \"in-${get_aws_account_id()}\" }\n";
+    let accounts = ["111111111111", "222222222222"];
+    for account in accounts {
+        repo.write(&format!("{account}/terragrunt.hcl"), unit(code));
+    }
+    let set = repo.plan("--all --jobs 1");
+    for id in accounts {
+        let trigger = attribute(&set, id, "terraform_data.node", "triggers_replace");
+        assert_eq!(trigger["after"], format!("in-{id}"));
+    }
+}
+
+#[test]
+fn a_failed_apply_says_whether_the_engine_had_begun() {
+    let repo = units("tofu");
+    let fails = "resource \"terraform_data\" \"fails\" {\n  provisioner \"local-exec\" {\n    \
+                 command = \"exit 1\"\n  }\n}\n";
+    let hook = "terraform {\n  before_hook \"no\" {\n    commands = [\"apply\"]\n    \
+                execute = [\"false\"]\n  }\n}\n";
+    repo.write("begun/terragrunt.hcl", unit("exclude {\n  if = true\n  actions = [\"init\"]\n}\n"))
+        .write("begun/fails.tf", fails)
+        .write("begun/.terragrunt-cache/old", "")
+        .write("hook/terragrunt.hcl", hook)
+        .write("hook/main.tf", repo.read("modules/node/main.tf"));
+    let ran = repo.heddle("up --all --yes").exits(1);
+    for (id, words) in [("begun", "may be partly applied"), ("hook", "before any change")] {
+        assert!(ran.stdout.lines().any(|it| it.contains(id) && it.contains(words)), "{ran}");
+    }
 }
 
 #[test]
