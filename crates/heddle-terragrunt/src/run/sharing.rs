@@ -66,15 +66,21 @@ impl Task<'_> {
         Some(found)
     }
 
-    /// The texts of its own file, and of those that it includes or reads.
+    /// The texts of its own file, of those that it includes or reads, and of its templates.
     fn code(&self) -> Vec<String> {
-        let read = |input: &Input| match &input.files {
-            Files::One(file) if file.as_str().ends_with(".hcl") => {
-                self.job.tree.read_text(file).ok()
-            }
-            _ => None,
+        let texts = |is_hcl: bool| {
+            self.job.stack.inputs.iter().filter_map(move |input: &Input| match &input.files {
+                Files::One(file) if file.as_str().ends_with(".hcl") == is_hcl => {
+                    self.job.tree.read_text(file).ok()
+                }
+                _ => None,
+            })
         };
         let layers = self.unit.layers.iter().map(|layer| layer.text.to_string());
-        layers.chain(self.job.stack.inputs.iter().filter_map(read)).collect()
+        let mut code: Vec<_> = layers.chain(texts(true)).collect();
+        if code.iter().any(|text| text.contains("templatefile(")) {
+            code.extend(texts(false));
+        }
+        code
     }
 }

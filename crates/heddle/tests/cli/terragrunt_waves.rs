@@ -132,11 +132,13 @@ fn a_relative_path_starts_at_its_own_unit() {
         .write("b/terragrunt.hcl", unit("inputs = { trigger = basename(abspath(\".\")) }\n"))
         .write("c/terragrunt.hcl", optional)
         .write("c/main.tf", repo.read("modules/node/main.tf"))
-        .write("c/own.tfvars", "trigger = \"c\"\n");
+        .write("c/own.tfvars", "trigger = \"c\"\n")
+        .write("d/terragrunt.hcl", unit("inputs = { trigger = templatefile(\"here.tpl\", {}) }\n"))
+        .write("d/here.tpl", "${basename(abspath(\".\"))}");
     let set = repo.plan("--all");
     let trigger =
         |id| attribute(&set, id, "terraform_data.node", "triggers_replace")["after"].clone();
-    assert_eq!(["b", "c"].map(trigger), ["b", "c"]);
+    assert_eq!(["b", "c", "d"].map(trigger), ["b", "c", "d"]);
 }
 
 #[test]
