@@ -26,7 +26,7 @@ fn one_edit_reaches_a_terragrunt_unit_a_pulumi_stack_and_a_flux_object() {
     let moto = Moto::start();
     moto.request("PUT", "/shop-terraform-state", "");
     repo.use_moto(&moto).copy_in(&project_root().join("examples/shop"));
-    for needs_aws in ["live/data", "live/service", "orders"] {
+    for needs_aws in ["live/service", "orders"] {
         std::fs::remove_dir_all(repo.path(needs_aws)).unwrap();
     }
     let backend = "terraform {\n backend \"s3\" {\n bucket = \"shop-terraform-state\"\n \

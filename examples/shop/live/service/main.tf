@@ -9,22 +9,17 @@ data "terraform_remote_state" "network" {
   }
 }
 
-data "terraform_remote_state" "data" {
-  backend = "s3"
-  config = {
-    bucket = "shop-terraform-state"
-    key    = "data.tfstate"
-    region = "us-east-1"
-  }
+locals {
+  network = data.terraform_remote_state.network.outputs
 }
 
 module "firewall" {
   source = "../../modules/firewall"
 
   name         = "shop-storefront"
-  vpc_id       = data.terraform_remote_state.network.outputs.vpc_id
+  vpc_id       = local.network.vpc_id
   port         = 8080
-  from_subnets = data.terraform_remote_state.network.outputs.subnets
+  from_subnets = local.network.subnets
 }
 
 resource "aws_ecs_task_definition" "storefront" {
@@ -37,8 +32,8 @@ resource "aws_ecs_task_definition" "storefront" {
     memory    = 512
     essential = true
     environment = [{
-      name  = "MEDIA_SERVERS"
-      value = join(",", data.terraform_remote_state.data.outputs.media_servers)
+      name  = "TRUSTED_PROXIES"
+      value = join(",", [for subnet in local.network.subnets : subnet.cidr_block])
     }]
   }])
 }
