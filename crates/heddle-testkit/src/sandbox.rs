@@ -49,6 +49,8 @@ impl Sandbox {
             .set("TMPDIR", top.join("tmp"))
             .set("TF_CLI_CONFIG_FILE", top.join("cli.tfrc"))
             .set("CHECKPOINT_DISABLE", "1")
+            // Go programs that collect garbage less often start a large provider sooner.
+            .set("GOGC", "300")
             .set("AWS_EC2_METADATA_DISABLED", "true")
             .set("HTTP_PROXY", DEAD_PROXY)
             .set("HTTPS_PROXY", DEAD_PROXY)
