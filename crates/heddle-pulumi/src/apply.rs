@@ -22,7 +22,7 @@ impl<'a> RealPlan<'a> {
             run = planner.run()?;
         }
         let plan = planner.finish(run);
-        // The fit rule shows values while this session lives.
+        // The fit rule shows values while `session` lives.
         engine.context.secrets.add_all(&planner.session.secrets);
         Ok(Self { planner, plan })
     }

@@ -92,7 +92,7 @@ impl<'a> RealPlan<'a> {
             return Err(session.errors("plan", &file.finished));
         }
         let plan = session.interpret(&file, &modules)?;
-        // The fit rule shows values while this session lives.
+        // The fit rule shows values while `session` lives.
         session.engine.context.secrets.add_from(&session.job.stack.id, &session.secrets);
         let repeat_variables = modules.root().is_some_and(|root| {
             root.definitions("var.")

@@ -432,7 +432,9 @@ fn the_manual_shows_the_shops_app_and_its_diagram_as_they_are() {
     let (repo, docs) = (app(&[], ""), project_root().join("docs"));
     repo.copy_in(&project_root().join("examples/shop/orders"));
     let read = |name| std::fs::read_to_string(docs.join(name)).unwrap();
-    assert_holds(&read("apps.md"), &[&repo.read("infra.py")]);
+    for page in ["apps.md", "../README.md"] {
+        assert_holds(&read(page), &[&repo.read("infra.py")]);
+    }
     let drawn = repo.heddle("graph infra.py --format svg").ok().stdout;
     assert!(drawn == read("orders.svg"), "draw docs/orders.svg again with `heddle graph`");
     assert_holds(
