@@ -7,13 +7,13 @@ use heddle_engines::{
     Stack,
 };
 use heddle_model::Kind;
-use heddle_source::{Diagnostic, RepoPath};
+use heddle_source::{Diagnostic, RepoPath, locked};
 
 use crate::deploy::{Deployment, Reporter, Stored};
 use crate::record::Record;
 use crate::root::{Directory, Setup};
 use crate::state::{ERRORED_STATE, Store};
-use crate::{Apps, annotate, app_of, discover, failure, locked};
+use crate::{Apps, annotate, app_of, discover, failure};
 
 impl Engine for Apps {
     fn kind(&self) -> Kind {

@@ -21,13 +21,13 @@ mod state;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 pub use build::{Built, Declared};
 pub use discover::App;
 use heddle_engines::{Context, Failure, Job, Progress, Stack, failure};
 use heddle_model::StackId;
-use heddle_source::{Diagnostic, Location, RepoPath, Tree};
+use heddle_source::{Diagnostic, Location, RepoPath, Tree, locked};
 use heddle_terraform::Terraform;
 pub use identity::{Application, Identity};
 pub use package::ASSETS;
@@ -68,10 +68,6 @@ pub struct Apps {
 /// An empty variable counts as unset.
 fn variable<'a>(env: &'a Env, name: &str) -> Option<&'a str> {
     env.get(name).map(String::as_str).filter(|value| !value.is_empty())
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn app_of(stack: &Stack) -> &App {

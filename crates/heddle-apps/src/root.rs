@@ -1,7 +1,6 @@
 //! An app as an ordinary Terraform root, in a private directory.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -60,8 +59,7 @@ pub fn without_resources() -> BTreeMap<String, String> {
 
 impl Directory {
     pub fn new() -> std::io::Result<Self> {
-        let private = std::fs::Permissions::from_mode(0o700);
-        let guard = tempfile::Builder::new().prefix("heddle-").permissions(private).tempdir()?;
+        let guard = heddle_engines::private_directory(None)?;
         Ok(Self { path: guard.path().canonicalize()?, guard })
     }
 

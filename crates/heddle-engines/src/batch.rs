@@ -7,17 +7,15 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
+
+use heddle_source::locked;
 
 use crate::scratch::private_directory;
 
 type Offer = Box<dyn Any + Send>;
 /// Ends a job's wait, with the offers if it is to do the shared work.
 type Call = mpsc::Sender<Option<Vec<Offer>>>;
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Limits how many threads do something at once.
 pub struct Slots {

@@ -19,6 +19,6 @@ pub use engine::{
 pub use printed::{failure, tail};
 pub use process::{Finished, Processes};
 pub use program::{locate, locate_wrapper};
-pub use scratch::{Scratch, replace_path};
+pub use scratch::{Scratch, private_directory, replace_path};
 pub use stack::{Discovery, Files, Input, Stack, Via};
 pub use writes::Write;

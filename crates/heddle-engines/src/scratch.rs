@@ -211,7 +211,8 @@ impl Scratch {
     }
 }
 
-pub(crate) fn private_directory(parent: Option<PathBuf>) -> io::Result<tempfile::TempDir> {
+/// A temporary directory that only its owner can enter.
+pub fn private_directory(parent: Option<PathBuf>) -> io::Result<tempfile::TempDir> {
     let private = std::fs::Permissions::from_mode(0o700);
     let parent = parent.unwrap_or_else(std::env::temp_dir);
     tempfile::Builder::new().prefix("heddle-").permissions(private).tempdir_in(parent)

@@ -1,8 +1,8 @@
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use heddle_source::{Diagnostic, ListedTree, Location, RepoPath, Tree};
+use heddle_source::{Diagnostic, ListedTree, Location, RepoPath, Tree, locked};
 use heddle_yaml::Node;
 
 use crate::files::{Found, Place};
@@ -23,7 +23,7 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
     fn cells(&self) -> MutexGuard<'_, HashMap<K, Arc<OnceLock<V>>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     pub fn get(&self, key: &K, work: impl FnOnce() -> V) -> V {

@@ -1,12 +1,12 @@
 //! What can be checked without credentials: the config, and that the program's packages install.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use heddle_engines::config::Launch;
 use heddle_engines::{Failure, Finished, Job, Progress, Scratch, failure};
 use heddle_model::Value;
-use heddle_source::{Diagnostic, Location, RepoPath, in_words};
+use heddle_source::{Diagnostic, Location, RepoPath, in_words, locked};
 use serde_json::Value as Json;
 
 use crate::backend::Private;
@@ -37,7 +37,7 @@ pub fn check(engine: &Pulumi, job: &Job) -> Vec<Diagnostic> {
     }
     if is_loadable {
         let key = (project.directory.clone(), job.settings.binary.clone());
-        let mut installs = engine.installs.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut installs = locked(&engine.installs.0);
         let result = installs.entry(key).or_default().clone();
         drop(installs);
         found.extend_from_slice(

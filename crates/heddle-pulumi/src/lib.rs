@@ -22,13 +22,13 @@ mod state;
 mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use heddle_engines::{
     Context, Deployed, Discovery, Engine, Failure, Job, Outputs, Prepared, Preview, Side,
 };
 use heddle_model::{Kind, StackId, Value};
-use heddle_source::{Diagnostic, RepoPath};
+use heddle_source::{Diagnostic, RepoPath, locked};
 use session::Session;
 
 const STACK_TYPE: &str = "pulumi:pulumi:Stack";
@@ -59,7 +59,7 @@ impl Pulumi {
     }
 
     fn previewed(&self) -> MutexGuard<'_, BTreeMap<StackId, Previewed>> {
-        self.previewed.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.previewed)
     }
 }
 

@@ -2,13 +2,13 @@
 //! stack's code reads, and whose state that is.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use heddle_engines::config::{Config, StackSettings};
 use heddle_engines::{Context, Discovery, Side, Stack};
 use heddle_hcl::Val;
 use heddle_model::{Kind, LooseRead, Read, StackId};
-use heddle_source::{Diagnostic, RepoPath, Tree};
+use heddle_source::{Diagnostic, RepoPath, Tree, locked};
 use rayon::prelude::*;
 
 use crate::address::{Address, DEFAULT_WORKSPACE, Locator, argument};
@@ -60,7 +60,7 @@ impl Finder {
     }
 
     pub fn discover(&self, side: &Side) -> Discovery {
-        let mut walks = self.head_walks.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut walks = locked(&self.head_walks);
         let walks = &mut *walks;
         on_deep_stacks(|| discover(&self.survey(side), &side.tree, walks)).unwrap_or_else(
             |problem| Discovery { diagnostics: vec![problem], ..Discovery::default() },
@@ -86,7 +86,7 @@ impl Finder {
 
     fn survey<'a>(&'a self, side: &'a Side) -> Survey<'a> {
         let mut sources = Sources::new(&*side.tree, &self.context.checkout, &self.parsed);
-        let mut head = self.head.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut head = locked(&self.head);
         match side.tree.differences() {
             Some(_) => sources.head = head.clone(),
             None => *head = sources.directories.clone(),

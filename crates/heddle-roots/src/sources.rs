@@ -3,11 +3,11 @@
 use std::hash::Hash;
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use heddle_hcl::Val;
 use heddle_hcl::syntax::{Body, Expr};
-use heddle_source::{Diagnostic, Entry, EntryKind, Location, RepoPath, Resolved, Tree};
+use heddle_source::{Diagnostic, Entry, EntryKind, Location, RepoPath, Resolved, Tree, locked};
 use rustc_hash::FxHashMap;
 
 use crate::binary::Pin;
@@ -27,14 +27,14 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        let mut cells = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cells = locked(&self.0);
         let cell = cells.entry(key).or_default().clone();
         drop(cells);
         cell.get_or_init(compute).clone()
     }
 
     fn known(&self, key: &K) -> Option<V> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(key)?.get().cloned()
+        locked(&self.0).get(key)?.get().cloned()
     }
 }
 

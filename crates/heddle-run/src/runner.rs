@@ -1,11 +1,11 @@
 //! What every command that starts engines has in common.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use heddle_engines::{Failure, Job, Outputs, Progress};
 use heddle_model::{PlanOptions, StackId, Value};
-use heddle_source::{Diagnostic, Location, did_you_mean};
+use heddle_source::{Diagnostic, Location, did_you_mean, locked};
 
 use crate::Workspace;
 use crate::inventory::Node;
@@ -62,7 +62,7 @@ impl<'a> Runner<'a> {
                 );
             }
             Progress::Log(text) => {
-                let mut logs = self.logs.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut logs = locked(&self.logs);
                 logs.entry(id.clone()).or_default().push_str(text);
             }
         };
@@ -100,7 +100,7 @@ impl<'a> Runner<'a> {
 
     pub(crate) fn flush_logs(&self) {
         let masker = self.workspace.context.secrets.masker();
-        for (id, log) in self.logs.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+        for (id, log) in locked(&self.logs).iter() {
             (self.observer)(id, Event::Log(&masker.text(log)));
         }
     }
@@ -112,7 +112,7 @@ impl<'a> Runner<'a> {
 
     /// A stack's outputs as its state has them, read once.
     pub(crate) fn applied_outputs(&self, id: &StackId) -> Result<Arc<Outputs>, Failure> {
-        let mut all = self.applied_outputs.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = locked(&self.applied_outputs);
         let fetched = all.entry(id.clone()).or_default().clone();
         drop(all);
         let node = self.workspace.node(id);

@@ -6,6 +6,7 @@ mod disk;
 pub mod git;
 mod glob;
 mod listed;
+mod lock;
 mod path;
 mod tree;
 
@@ -16,5 +17,6 @@ pub use diagnostic::{
 pub use disk::DiskTree;
 pub use glob::Glob;
 pub use listed::ListedTree;
+pub use lock::locked;
 pub use path::RepoPath;
 pub use tree::{Entry, EntryKind, MAX_TEXT_BYTES, Resolved, Tree};

@@ -3,10 +3,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use heddle_model::{Value, sha256};
 use heddle_roots::local_state_file;
+use heddle_source::locked;
 use serde_json::json;
 
 use crate::cli::{DATA_DIR, WORKSPACE};
@@ -93,7 +94,7 @@ impl Session<'_> {
         if let Some(file) = file {
             return read_plain_state(file).filter(|_| file.exists()).map(Arc::new);
         }
-        let mut cache = self.engine.probes.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = locked(&self.engine.probes.0);
         let slot = cache.entry(key.clone()).or_default().clone();
         drop(cache);
         slot.get_or_init(|| self.pull_other(asked, &key.replace(':', "-")).map(Arc::new)).clone()

@@ -14,7 +14,7 @@ mod work;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use heddle_engines::{
     Context, Deployed, Discovery, Engine, Failure, Job, Outputs, Prepared, Preview, Side, Slots,
@@ -105,8 +105,4 @@ impl Engine for Terragrunt {
     fn prepare<'a>(&'a self, job: &'a Job) -> Result<Box<dyn Prepared + 'a>, Failure> {
         Ok(Box::new(work::RealPlan::new(&Task { is_real: true, ..self.task(job) })?))
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,7 +3,7 @@
 
 use std::io::{self, Write};
 use std::net::Shutdown;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -73,9 +73,7 @@ impl Relay {
         let usual = std::path::absolute(std::env::temp_dir())?;
         let within =
             if usual.as_os_str().len() <= LONGEST_DIRECTORY { usual } else { "/tmp".into() };
-        let private = std::fs::Permissions::from_mode(0o700);
-        let directory =
-            tempfile::Builder::new().prefix("heddle-").permissions(private).tempdir_in(within)?;
+        let directory = heddle_engines::private_directory(Some(within))?;
         symlink(heddle, directory.path().join(PROGRAM))?;
         Ok(Self { listener: UnixListener::bind(directory.path().join(SOCKET))?, directory })
     }

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::IsTerminal;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use heddle_model::StackId;
 use heddle_run::Event;
+use heddle_source::locked;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use crate::{log, terminal};
@@ -49,7 +50,7 @@ impl Progress {
     }
 
     pub fn show(&self, id: &StackId, event: Event) {
-        let mut stacks = self.stacks.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut stacks = locked(&self.stacks);
         let name = format!("{:1$}", terminal::plain(id.as_str()), stacks.width);
         match event {
             Event::Queued => {

@@ -10,8 +10,10 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, mpsc};
 use std::time::Duration;
+
+use heddle_source::locked;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -40,7 +42,7 @@ impl Finished {
 
 impl Processes {
     fn running(&self) -> MutexGuard<'_, Running> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     pub fn is_interrupted(&self) -> bool {

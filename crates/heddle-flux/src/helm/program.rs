@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::{fs, io};
 
 use heddle_engines::Context;
-use heddle_source::{Diagnostic, RepoPath};
+use heddle_source::{Diagnostic, RepoPath, locked};
 
 use super::chart::Address;
 use crate::artifact::{Artifact, File, unpack};
@@ -65,13 +65,7 @@ impl Program {
 
     /// The files of a chart. An exact version is pulled once; a range once a run.
     pub fn pull(&self, address: &Address) -> Pulled {
-        let slot = self
-            .pulled
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(address.clone())
-            .or_default()
-            .clone();
+        let slot = locked(&self.pulled).entry(address.clone()).or_default().clone();
         slot.get_or_init(|| self.fetch(address)).clone()
     }
 

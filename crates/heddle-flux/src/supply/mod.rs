@@ -5,11 +5,11 @@ mod links;
 mod values;
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use heddle_engines::{Context, Discovery, Files, Input, Job, Via, Write};
 use heddle_model::Read;
-use heddle_source::RepoPath;
+use heddle_source::{RepoPath, locked};
 pub use links::Link;
 use values::Supply;
 
@@ -101,7 +101,7 @@ impl Remade {
         detail: &Detail,
         places: [Option<Place>; 2],
     ) -> Sides {
-        let all = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let all = || locked(&self.0);
         let key = |id: &ObjectId| (detail.cluster().directory.clone(), id.clone());
         // Only these are sure to have been previewed already.
         let ancestors = detail.cluster().ancestors(detail.unit()).map(|unit| &unit.definition().id);

@@ -5,10 +5,10 @@ mod names;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use aho_corasick::AhoCorasick;
-use heddle_source::Diagnostic;
+use heddle_source::{Diagnostic, locked};
 pub use names::hide_by_name;
 
 use crate::{StackId, Value};
@@ -60,7 +60,7 @@ struct Known {
 
 impl Secrets {
     fn known(&self) -> MutexGuard<'_, Known> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     pub fn add_text(&self, secret: &str) {

@@ -1,8 +1,9 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::Git;
+use crate::locked;
 
 /// Reads blobs through one `git cat-file --batch`, started on first use.
 pub(crate) struct Blobs {
@@ -22,7 +23,7 @@ impl Blobs {
     }
 
     pub fn read(&self, id: &str, limit: u64) -> io::Result<Vec<u8>> {
-        let mut slot = self.batch.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = locked(&self.batch);
         // After an error the stream may be out of step, so the process is not put back.
         let mut batch = slot.take().map_or_else(|| self.start(), Ok)?;
         batch.requests.write_all(format!("{id}\n").as_bytes())?;

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use heddle_engines::locate;
 use heddle_roots::Binary;
-use heddle_source::{Diagnostic, Location};
+use heddle_source::{Diagnostic, Location, locked};
 
 use super::Cli;
 
@@ -34,7 +34,7 @@ fn minor(version: &str) -> (u32, u32) {
 
 impl Programs {
     pub fn version(&self, cli: &Cli) -> Result<Version, Diagnostic> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = locked(&self.0);
         let key = (cli.program.clone(), cli.root.binary.version.clone());
         if let Some(version) = known.get(&key) {
             return Ok(version.clone());

@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex};
 
 use heddle_engines::{Failure, Files, Job, Outputs};
 use heddle_model::Value;
-use heddle_source::{Diagnostic, Location, RepoPath};
+use heddle_source::{Diagnostic, Location, RepoPath, locked};
 use serde_json::{Value as Json, json};
 
 use super::{Purpose, Run, Task};
 use crate::inputs::{Inputs, with_markers};
 use crate::unit::{Dependency, UNIT_FILE};
-use crate::{failure, locked, mocks, work};
+use crate::{failure, mocks, work};
 
 /// Has Terragrunt ask for a unit's outputs without looking at its code or its state.
 const STAND_IN: &str = "remote_state {\n  backend = \"local\"\n  config  = {}\n}\n";

@@ -4,11 +4,11 @@ use std::process::Command;
 
 use heddle_engines::{Failure, Finished, locate, locate_wrapper};
 use heddle_roots::Binary;
-use heddle_source::{Diagnostic, RepoPath};
+use heddle_source::{Diagnostic, RepoPath, locked};
 
 use super::{Purpose, Run};
 use crate::relay::{Reply, Request};
-use crate::{Env, Terragrunt, failure, locked};
+use crate::{Env, Terragrunt, failure};
 
 /// Starts of the settings that would change which units run, where, or what comes back.
 const OVERRULED: [&str; 18] = [

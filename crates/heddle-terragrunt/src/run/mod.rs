@@ -24,7 +24,7 @@ pub use dependencies::AppliedOutputs;
 use heddle_engines::config::Launch;
 use heddle_engines::{Failure, Job, Outputs, Progress, Scratch, Seat};
 use heddle_model::Secrets;
-use heddle_source::RepoPath;
+use heddle_source::{RepoPath, locked};
 pub use serve::{Step, Turn};
 
 use crate::unit::{Catalog, Unit};
@@ -140,7 +140,7 @@ impl<'a> Run<'a> {
     fn generate(&mut self) -> Result<(), Failure> {
         let (engine, Some(origin)) = (self.task.engine, &self.unit().origin) else { return Ok(()) };
         // In the checkout, other units of the stack may be running in what is generated.
-        let mut done = (!self.in_copy).then(|| crate::locked(&engine.generated));
+        let mut done = (!self.in_copy).then(|| locked(&engine.generated));
         if !done.as_ref().is_some_and(|done| done.contains(&origin.generator)) {
             self.say("generating its stack");
             let words = ["stack", "generate", "--no-filters-file"];

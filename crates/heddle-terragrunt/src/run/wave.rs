@@ -9,7 +9,7 @@ use std::sync::{Mutex, mpsc};
 
 use heddle_engines::{Failure, Finished, Slot};
 use heddle_roots::Binary;
-use heddle_source::RepoPath;
+use heddle_source::{RepoPath, locked};
 use serde::Deserialize;
 
 use super::cache::{cache_owner, has_component};
@@ -17,7 +17,7 @@ use super::checkout::LockFile;
 use super::launch::unstarted;
 use super::messages::take_warnings;
 use crate::relay::{Relay, Reply, Request};
-use crate::{Terragrunt, failure, locked};
+use crate::{Terragrunt, failure};
 
 /// What Terragrunt calls a unit's plan below `--out-dir`.
 pub const PLAN_FILE: &str = "tfplan.tfplan";
